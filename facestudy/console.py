@@ -1,0 +1,45 @@
+"""The `facestudy` command, which is also `manage.py`."""
+
+import os
+import sys
+from importlib.metadata import version
+
+HELP = """\
+usage: facestudy COMMAND [options]
+
+Test face-privacy methods on face recognizers and on people.
+
+Studies
+  demo      Build, rehearse and serve a study of the shipped photos
+  run       Protect a study file's photos, measure recall, and launch it
+  serve     Serve the raters' pages and yours
+  signin    Print a link that signs a researcher in
+  simulate  Rehearse a study with simulated raters
+  study     List, pause, reopen or close studies
+  invite    Make private links for raters
+  payments  Write the lists of raters to approve and pay
+  export    Write a study's tables, figures, report and answers
+
+Tools that need no study
+  protect   Protect a photo or a folder of photos
+  recall    Measure how often recognizers find people in any tool's output
+  analyze   Compute statistics for a table of ratings
+  power     Plan how many raters and faces a study needs
+  models    List or download model weights
+
+`facestudy COMMAND --help` describes a command. Django's own commands work too.
+"""
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["-h"], ["--help"], ["help"]):
+        sys.stdout.write(HELP)
+    elif arguments == ["--version"]:
+        print(version("facestudy"))
+    else:
+        from django.core.management import execute_from_command_line
+
+        # Not setdefault: the variable may be left over from another Django project.
+        os.environ["DJANGO_SETTINGS_MODULE"] = "facestudy.settings"
+        execute_from_command_line(["facestudy", *arguments])

@@ -1,0 +1,25 @@
+"""The data folder, which holds the database, the photos and the secret key."""
+
+import functools
+import os
+import secrets
+from pathlib import Path
+
+import platformdirs
+
+HOME = Path(os.environ.get("FACESTUDY_HOME") or platformdirs.user_data_path("facestudy"))
+HOME = HOME.expanduser().absolute()
+
+
+@functools.cache
+def read_secret_key() -> str:
+    """Read the key, which is made on first use. Commands that need no database never ask."""
+    from filelock import FileLock
+
+    HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = HOME / "secret-key"
+    with FileLock(HOME / ".secret-key.lock"):  # Two first commands must agree on one key.
+        path.touch(mode=0o600)
+        if not path.read_text():
+            path.write_text(secrets.token_urlsafe(50))
+        return path.read_text().strip()

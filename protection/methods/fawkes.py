@@ -1,0 +1,36 @@
+"""Fawkes (Shan et al. 2020): a faint cloak of pixel noise."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from protection.methods.base import Method
+
+if TYPE_CHECKING:
+    from protection.alignment import Edit
+    from protection.engine import Batch
+
+MODES = {"low": (0.004, 40), "mid": (0.012, 75), "high": (0.017, 150)}  # DSSIM limit, steps
+
+
+class Fawkes(Method):
+    mode: Literal["low", "mid", "high"] = "high"
+    targeted: bool = False  # toward a decoy as in the paper, or away as in version 1.0
+    steps: int | None = Field(None, ge=1, le=10_000)
+
+    def edit(self, batch: Batch) -> Edit:
+        from protection import engine
+
+        limit, steps = MODES[self.mode]
+        recipe = engine.Recipe(
+            space=engine.Pixels(batch, limit=15 / 255),
+            identity=engine.TowardDecoy(batch) if self.targeted else engine.AwayFromOriginal(batch),
+            cost=engine.Budget(engine.Dssim(batch.crops), limit),
+            steps=self.steps or steps,
+            rate=2,
+            optimizer="adadelta",
+            anneal=True,
+        )
+        return engine.optimize(batch, recipe)

@@ -1,0 +1,3 @@
+from pathlib import Path
+
+SHIPPED_PHOTOS = Path(__file__).parent / "data" / "orl"
