@@ -1,0 +1,1 @@
+"""What recognizers make of protected photos, and how much the photos changed."""

@@ -1,0 +1,43 @@
+"""Arguments that the commands which print tables share."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+
+from evaluation.output.text import FORMATS
+from protection.management.base import split_setting
+
+
+def read_share(text: str) -> float:
+    """Take 0.95, 95 and 95% alike."""
+    try:
+        number = float(text.removesuffix("%").replace(",", "."))
+    except ValueError:
+        raise ArgumentTypeError(f"'{text}' is not a number") from None
+    share = number / 100 if number >= 1 or text.endswith("%") else number
+    if not 0 < share < 1:
+        raise ArgumentTypeError(f"{text} is not between 0 and 1")
+    return share
+
+
+def read_level(text: str) -> float:
+    if read_share(text) < 0.5:
+        raise ArgumentTypeError(f"{text} is too low. Give the coverage, such as 0.95")
+    return read_share(text)
+
+
+def add_level(parser: ArgumentParser) -> None:
+    parser.add_argument("--level", type=read_level, default=0.95, help="of intervals (0.95)")
+
+
+def add_format(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", type=str.lower, choices=FORMATS, default="text")
+
+
+def add_columns(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--column",
+        type=split_setting,
+        action="append",
+        default=[],
+        metavar="OURS=THEIRS",
+        help="the file's name for a column, as in rater=worker",
+    )

@@ -1,0 +1,77 @@
+"""Results as sentences, each with its direction."""
+
+from evaluation import ORIGINAL, Row, Tables
+from evaluation.output.layout import format_level, select
+from evaluation.people.options import Analysis
+
+HEADLINE = {"protocol": "any", "context": "protected_query", "k": 10}
+MAX_SENTENCES = 15
+
+
+def quote(row: Row, level: float, flip: bool = False) -> str:
+    def percent(key: str) -> str:
+        return f"{100 * (1 - row[key] if flip else row[key]):.0f}%"
+
+    if row["low"] is None:
+        return f"{percent('estimate')} (no interval)"
+    low, high = map(percent, ("high", "low") if flip else ("low", "high"))
+    return f"{percent('estimate')} ({format_level(level)} interval {low} to {high})"
+
+
+def name_photos(condition: str) -> str:
+    return "unprotected photos" if condition == ORIGINAL else f"{condition} photos"
+
+
+def judge_pair(row: Row, options: Analysis) -> str:
+    flip = row["estimate"] < 0.5
+    ahead, behind = (row["b"], row["a"]) if flip else (row["a"], row["b"])
+    share, risk = quote(row, options.level, flip), 1 - options.level
+    if row["p_holm"] is not None and row["p_holm"] < risk:
+        return f"preferred {ahead} to {behind} as an avatar, in {share} of answers"
+    verdict = f"showed no clear preference between {ahead} and {behind}"
+    if row["p_equivalence"] is not None and row["p_equivalence"] < risk:
+        verdict = f"liked {ahead} and {behind} equally, to within {100 * options.margin:g} points"
+    return f"{verdict}: {ahead} had {share} of answers"
+
+
+def judge_hit_rate(row: Row, tables: Tables, level: float) -> str:
+    sentence = f"recognized the person in {quote(row, level)} of {name_photos(row['condition'])}"
+    labels = {"condition": row["condition"], "measure": "hit_rate"}
+    for change in select(tables["identification_difference"], **labels):
+        if change["low"] is not None:
+            verdict = "not clearly different from"
+            if change["high"] < 0 or change["low"] > 0:
+                verdict = "less often than in" if change["high"] < 0 else "more often than in"
+            sentence += f", {verdict} unprotected photos"
+    return sentence
+
+
+def state_people(tables: Tables, options: Analysis) -> list[str]:
+    hits = [row for row in select(tables["identification"], measure="hit_rate") if row["answers"]]
+    judged = [(row, judge_hit_rate(row, tables, options.level)) for row in hits[:MAX_SENTENCES]]
+    judged += [(row, judge_pair(row, options)) for row in tables["preference"][:MAX_SENTENCES]]
+    return [f"{'Simulated raters' if row['simulated'] else 'Raters'} {s}." for row, s in judged]
+
+
+def choose_machine_rows(tables: Tables) -> tuple[list[Row], str]:
+    """Give each condition's headline recall, and say whose it is."""
+    if rows := select(tables["transfer_recall"], **HEADLINE):
+        return rows, f"held-out {rows[0]['recognizers']}"
+    name = tables["recall"][0]["recognizer"]
+    return select(tables["recall"], recognizer=name, **HEADLINE), f"{name}, not held out"
+
+
+def state_machines(tables: Tables, level: float) -> list[str]:
+    rows, who = choose_machine_rows(tables)
+    sentences = [
+        f"Searching a gallery of {row['gallery']:,} with {name_photos(row['condition'])}, machines"
+        f" ({who}) had the person in the first ten {quote(row, level)} of the time."
+        for row in rows
+        if row["photos"]
+    ]
+    if not tables["transfer_recall"]:
+        sentences.append(
+            "No recognizer was held out, so this study says nothing about whether the protection"
+            " transfers to other recognizers."
+        )
+    return sentences

@@ -1,0 +1,1 @@
+"""Statistics of what raters answered. Nothing here imports torch."""
