@@ -1,0 +1,48 @@
+"""What the commands that use the database share."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from evaluation.output.layout import lay_out_recall_summary
+from evaluation.output.text import render_text
+from protection.errors import UserError, suggest
+from protection.management import base
+from protection.progress import say
+from studies.models import Study
+
+
+class Command(base.Command):
+    def execute(self, *args: Any, **options: Any) -> None:
+        try:
+            super().execute(*args, **options)
+        except OperationalError as error:
+            raise base.Failure(f"The database in {settings.HOME} failed: {error}.") from error
+
+    def prepare(self) -> None:
+        """Create the data folder and bring the database up to date, so there is no set-up step."""
+        settings.HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(settings.HOME / ".migrate.lock"):  # Two commands may start at once.
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0)
+
+
+def find_study(slug: str) -> Study:
+    if study := Study.objects.filter(slug=slug.lower()).first():
+        return study
+    slugs = list(Study.objects.values_list("slug", flat=True))
+    hint = suggest(slug, slugs) if slugs else "Launch one with `facestudy run STUDY.toml`."
+    raise UserError(f"There is no study '{slug}'. {hint}")
+
+
+def print_recall(study: Study) -> None:
+    print(
+        render_text([lay_out_recall_summary(study.measurement.tables, study.spec.analysis.level)])
+    )
+    if not study.spec.recognizers.held_out:
+        say("No recognizer is held out, so these figures say nothing about transfer.")

@@ -1,0 +1,1 @@
+"""From a study file to a launched study: photos, protection, measurement and design."""

@@ -1,0 +1,116 @@
+"""Launching a study, and keeping a launched one frozen."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import check_for_language
+from filelock import FileLock, Timeout
+
+from protection.errors import UserError
+from protection.recognizers import require_cards
+from protection.weights import LPIPS_BACKBONE, Weights
+from studies.models import Picture, Rater, Study
+from studies.preparing.inputs import Inputs, read_inputs
+from studies.rating.slots import count_finished
+from studies.spec import StudySpec
+
+FROZEN = (
+    "A launched study is frozen. Give this one a new slug, or pass --replace if no person has"
+    " taken part."
+)
+
+
+def run_study(spec: StudySpec, base: Path, replace: bool = False) -> Study:
+    """Prepare and launch a study, or confirm that it is launched. `base` anchors its paths."""
+    folder = Path(settings.MEDIA_ROOT) / spec.slug
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            launched = Study.objects.filter(slug=spec.slug).first()
+            if launched and not replace:
+                return update_launched(launched, spec, read_inputs(spec, base))
+            require_no_people(spec.slug)
+            return launch(spec, read_inputs(spec, base), folder)
+    except Timeout:
+        raise UserError(f"Another `facestudy run` is working on '{spec.slug}'.") from None
+
+
+def launch(spec: StudySpec, inputs: Inputs, folder: Path) -> Study:
+    if not check_for_language(spec.display.language.lower()):
+        raise UserError(f"display.language: '{spec.display.language}' is not a known language.")
+    weights = require_weights(spec)
+
+    from studies.preparing.prepare import prepare_study  # It imports torch, which takes seconds.
+
+    prepared = prepare_study(spec, inputs, weights, folder)
+    with transaction.atomic():
+        require_no_people(spec.slug)  # Someone may have joined while the photos were protected.
+        study, _ = Study.objects.update_or_create(
+            slug=spec.slug,
+            defaults={
+                "settings": spec.model_dump(mode="json"),
+                "design": prepared.design,
+                "status": Study.Status.OPEN,
+                "launched_at": timezone.now(),
+            },
+        )
+        study.raters.all().delete()
+        study.pictures.all().delete()
+        for row in [prepared.measurement, *prepared.pictures]:
+            row.study = study
+        prepared.measurement.save()
+        Picture.objects.bulk_create(prepared.pictures)
+    in_use = {Path(str(picture.file)).name for picture in prepared.pictures}
+    for path in (folder / "shown").glob("*.png"):
+        if path.name not in in_use:
+            path.unlink()
+    return Study.objects.get(pk=study.pk)
+
+
+def require_weights(spec: StudySpec) -> list[Weights]:
+    methods = [each.build_method() for each in spec.conditions.values() if each.method]
+    weights = [card.weights for card in require_cards(spec.all_recognizers())]
+    weights += [each for method in methods for each in method.weights] + [LPIPS_BACKBONE]
+    for each in weights:
+        each.require()
+    return weights
+
+
+def require_no_people(slug: str) -> None:
+    if Rater.objects.filter(study__slug=slug, kind=Rater.Kind.PERSON).exists():
+        raise UserError(f"People have taken part in '{slug}', so it stays. Use a new slug.")
+
+
+def update_launched(study: Study, spec: StudySpec, inputs: Inputs) -> Study:
+    """Take a new title, quota or completion code. Refuse any change to the design."""
+    typed = spec.model_dump(mode="json")
+    changed = [
+        key
+        for key in list_changes(study.spec.model_dump(mode="json"), typed)
+        if key == "recruiting.recruiter" or key.split(".")[0] not in ("title", "recruiting")
+    ]
+    if changed:
+        raise UserError(f"'{spec.slug}' was launched with another {', '.join(changed)}. {FROZEN}")
+    if inputs.fingerprint() != study.measurement.provenance["inputs_sha256"]:
+        raise UserError(f"The photos of '{spec.slug}' have changed since its launch. {FROZEN}")
+    studies = Study.objects.filter(pk=study.pk)
+    with transaction.atomic():
+        finished = count_finished(study)
+        if finished >= spec.recruiting.raters:
+            studies.update(status=Study.Status.CLOSED)
+        elif finished >= study.spec.recruiting.raters:  # It had closed at the old quota.
+            studies.update(status=Study.Status.OPEN)
+        studies.update(settings=typed)
+    return studies.get()
+
+
+def list_changes(old: Any, new: Any, path: tuple[str, ...] = ()) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from list_changes(old.get(key), new.get(key), (*path, key))
+    elif old != new:
+        yield ".".join(part for part in path if part != "settings")

@@ -1,0 +1,1 @@
+"""A rater's visit: joining, trials, answers and leaving."""

@@ -1,0 +1,145 @@
+"""The rater's API. Each reply that is a visit names the screen to show."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError as InvalidAnswer
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotAuthenticated, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import BaseSerializer
+from rest_framework.views import APIView
+
+from studies.limits import name_visitor
+from studies.models import Picture, Rater, Study
+from studies.rating import joining, serializers, visits
+from studies.rating.access import RaterToken, open_link
+from studies.rating.joining import Arrival, Refusal
+from studies.rating.serializers import VisitSerializer
+
+STATUSES = {"bad_link": 400, "elsewhere": 403, "limited": 429}
+PLACES = {1: "reference", 2: "first", 3: "second"}
+
+
+def validate(serializer: BaseSerializer) -> Any:
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data
+
+
+class LinkView(APIView):
+    permission_classes = ()
+    serializer_class = serializers.ArrivalSerializer
+
+    @extend_schema(responses=dict.fromkeys([200, 400, 403, 409, 429], VisitSerializer))
+    def post(self, request: Request, key: str) -> Response:
+        study, kind = open_link(key)
+        sent = validate(self.serializer_class(data=request.data))
+        recruit = ""
+        try:
+            visitor = name_visitor(request)
+            arrival = joining.identify(study, kind, sent["parameters"], sent["browser"], visitor)
+            recruit = arrival.recruit
+            return Response(self.admit(study, arrival, sent))
+        except Refusal as refusal:
+            exit = visits.describe_exit(study, kind, refusal.step, recruit)
+            return Response({"step": refusal.step, **exit}, STATUSES.get(refusal.step, 409))
+
+    def admit(self, study: Study, arrival: Arrival, sent: dict[str, Any]) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+class ArriveView(LinkView):
+    """Resume a visit, or learn whether there is room for one. Nothing is stored about a newcomer."""
+
+    def admit(self, study: Study, arrival: Arrival, sent: dict[str, Any]) -> dict[str, Any]:
+        if rater := joining.find_visit(study, arrival):
+            visits.mark_present(rater)
+            return visits.describe_visit(rater)
+        joining.require_slot(study, arrival.kind)
+        return {"step": "consent"}
+
+
+class JoinView(LinkView):
+    """Consent and start a visit. Nothing is stored about someone who declines."""
+
+    serializer_class = serializers.JoinSerializer
+
+    def admit(self, study: Study, arrival: Arrival, sent: dict[str, Any]) -> dict[str, Any]:
+        if not (sent["consent"] and sent["adult"]):
+            raise Refusal("no_consent")
+        questions, answers = study.spec.screening, sent["screening"]
+        offered = all(a in q.options for q, a in zip(questions, answers, strict=False))
+        if len(questions) != len(answers) or not offered:
+            raise ValidationError({"screening": "Give one of the options for each question."})
+        return visits.describe_visit(joining.join(study, arrival, answers))
+
+
+class RaterView(APIView):
+    authentication_classes = (RaterToken,)
+    rater: Rater
+
+    def check_permissions(self, request: Request) -> None:
+        if not isinstance(request.auth, Rater):
+            raise NotAuthenticated
+        self.rater = request.auth
+
+
+class VisitView(RaterView):
+    @extend_schema(responses=VisitSerializer)
+    def get(self, request: Request) -> Response:
+        """Give the visit as it stands."""
+        return Response(visits.describe_visit(self.rater))
+
+    @extend_schema(responses=VisitSerializer)
+    def delete(self, request: Request) -> Response:
+        """Withdraw, which erases the rater's answers."""
+        visits.withdraw(self.rater)
+        return Response(visits.describe_visit(self.rater))
+
+
+class AnswersView(RaterView):
+    @extend_schema(
+        request=serializers.AnswerSerializer(many=True), responses=serializers.StoredSerializer
+    )
+    def post(self, request: Request) -> Response:
+        """Store answers. A trial keeps its first answer, so it is safe to send them again."""
+        answers = validate(
+            serializers.AnswerSerializer(
+                data=request.data, many=True, max_length=serializers.MAX_ANSWERS
+            )
+        )
+        try:
+            visits.store_answers(self.rater, answers)
+        except InvalidAnswer as error:
+            raise ValidationError(error.messages) from None
+        return Response({"stored": [answer["trial"] for answer in answers]})
+
+
+class FinishView(RaterView):
+    @extend_schema(
+        request=serializers.FinishSerializer, responses=dict.fromkeys([200, 409], VisitSerializer)
+    )
+    def post(self, request: Request) -> Response:
+        """Finish, and get the completion code. It is refused until every answer is stored."""
+        sent = validate(serializers.FinishSerializer(data=request.data))
+        try:
+            visits.finish(self.rater, sent["comment"])
+        except Refusal:
+            return Response(visits.describe_visit(self.rater), 409)
+        return Response(visits.describe_visit(self.rater))
+
+
+class PhotoView(RaterView):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)  # Accept: image/png
+
+    @extend_schema(responses={(200, "image/png"): bytes})
+    def get(self, request: Request, trial: int, place: int) -> HttpResponse:
+        """Give a photo of a visit under way: 1 is the original, 2 the probe or left, 3 the right."""
+        if place not in PLACES or self.rater.status not in visits.UNDER_WAY:
+            raise Http404
+        shown = self.rater.trials.filter(position=trial).values(PLACES[place])
+        with get_object_or_404(Picture, pk__in=shown).file.open() as file:
+            return HttpResponse(file.read(), content_type="image/png")

@@ -1,0 +1,47 @@
+"""The one page of a visit. It holds every screen, and its script shows one at a time."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import translation
+from django.utils.safestring import SafeString, mark_safe
+from django.views.decorators.http import require_safe
+from markdown_it import MarkdownIt
+
+from studies.models import Rater
+from studies.rating.access import open_link
+from studies.rating.serializers import MAX_COMMENT
+
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+PLAIN_TEXTS = ("title", "identification_question", "preference_question")
+SECONDS_A_TRIAL = 4
+
+
+def render_markdown(text: str) -> SafeString:
+    return mark_safe(MARKDOWN.render(text))
+
+
+@require_safe
+def rate(request: HttpRequest, key: str) -> HttpResponse:
+    study, kind = open_link(key)
+    spec = study.spec
+    trials = sum(
+        study.design[name]["trials"] + task.practice + task.attention + task.gold + task.repeats
+        for name, task in spec.tasks.in_order().items()
+    )
+    context = {
+        "key": key,
+        "preview": kind == Rater.Kind.PREVIEW,
+        "tasks": spec.tasks,
+        "min_px": spec.display.min_px,
+        "recruited": bool(spec.recruiting.contract.id_parameter),
+        "minutes": 2 + round(trials * SECONDS_A_TRIAL / 60),
+        "max_comment": MAX_COMMENT,
+        "screening": [(render_markdown(each.question), each.options) for each in spec.screening],
+        "texts": {
+            name: text if name in PLAIN_TEXTS else render_markdown(text)
+            for name, text in spec.texts
+            if text
+        },
+    }
+    with translation.override(spec.display.language.lower()):
+        return render(request, "rater/visit.html", context)

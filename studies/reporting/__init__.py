@@ -1,0 +1,1 @@
+"""From stored answers to tables, reports and payment lists."""

@@ -1,0 +1,81 @@
+"""The findings, figures and tables that the report and the study's page both show."""
+
+import base64
+import json
+from typing import Any
+
+from django.conf import settings
+from django.template.loader import render_to_string
+
+from evaluation import ORIGINAL
+from evaluation.output.figures import Drawing
+from evaluation.output.findings import state_machines, state_people
+from evaluation.output.layout import lay_out_all, lay_out_recall_summary
+from studies.models import Study
+from studies.reporting.methods import trace_flow, write_methods
+from studies.reporting.results import MACHINE_TABLES, Results
+from studies.spec.study import DAMAGED
+
+OPEN_TABLES = ("preference", "identification", "agreement", "transfer_recall", "quality")
+SAMPLE_PHOTOS = 4
+
+
+def embed_file(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def render_results(results: Results, drawings: list[Drawing]) -> str:
+    study, tables = results.study, results.tables
+    sheets = lay_out_all(
+        {k: rows for k, rows in tables.items() if k != "consistency"}, results.level
+    )
+    context = {
+        "simulated": results.simulated,
+        "has_tasks": bool(study.design),
+        "interim": not results.simulated and study.status != Study.Status.CLOSED,
+        "machine_findings": state_machines(tables, results.level),
+        "people_findings": state_people(tables, study.spec.analysis),
+        "figures": {
+            each.name: {
+                "caption": each.caption,
+                "src": embed_file(each.files["svg"], "image/svg+xml"),
+            }
+            for each in drawings
+        },
+        "open_tables": OPEN_TABLES,
+        "summary": lay_out_recall_summary(tables, results.level),
+        "machine_sheets": [sheet for sheet in sheets if sheet.name in MACHINE_TABLES],
+        "people_sheets": [sheet for sheet in sheets if sheet.name not in MACHINE_TABLES],
+        "left_out": len(study.measurement.problems),
+        "flow": trace_flow(results),
+        "methods": write_methods(results),
+        "recipe": json.dumps(results.describe_study(), indent=1, ensure_ascii=False),
+    }
+    return render_to_string("results/results.html", context)
+
+
+def render_report(results: Results, drawings: list[Drawing], faces: bool) -> str:
+    """Give one file that needs no other."""
+    context = {
+        "study": results.study,
+        "style": (settings.STATIC_ROOT / "style.css").read_text(encoding="utf-8"),
+        "results": render_results(results, drawings),
+        "samples": list_samples(results.study) if faces else [],
+    }
+    return render_to_string("results/report.html", context)
+
+
+def list_samples(study: Study) -> list[list[dict[str, Any]]]:
+    edited = study.pictures.exclude(condition__in=[ORIGINAL, DAMAGED]).order_by("photo")
+    photos = dict(edited.values_list("person", "photo"))
+    samples = []
+    for photo in list(photos.values())[:SAMPLE_PHOTOS]:
+        pictures = study.pictures.filter(photo=photo).exclude(condition=DAMAGED)
+        line = []
+        for picture in sorted(pictures, key=lambda each: (each.condition != ORIGINAL, each.pk)):
+            with picture.file.open() as file:
+                line.append(
+                    {"name": picture.condition, "src": embed_file(file.read(), "image/png")}
+                )
+        samples.append(line)
+    return samples

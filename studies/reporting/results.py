@@ -1,0 +1,52 @@
+"""All of a study's results. Pages and exports both start here, so their numbers agree."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from evaluation import Row, Tables
+from evaluation.people.analysis import analyze_answers
+from studies.models import Rater, Study
+from studies.rating.slots import abandon_idle
+from studies.reporting.answers import collect_answers
+from studies.reporting.raters import list_raters
+
+MACHINE_TABLES = ("recall", "percentage", "transfer_recall", "quality")
+PUBLIC_RECRUITING = ("recruiter", "raters", "idle_minutes")  # Codes and return links earn pay.
+
+
+@dataclass(frozen=True)
+class Results:
+    study: Study
+    simulated: bool
+    answers: pd.DataFrame
+    raters: list[Row]
+    tables: Tables
+
+    @property
+    def level(self) -> float:
+        return self.study.spec.analysis.level
+
+    def describe_study(self) -> dict[str, Any]:
+        """Give all that is needed to run the study again."""
+        settings = self.study.spec.model_dump(mode="json")
+        settings["recruiting"] = {key: settings["recruiting"][key] for key in PUBLIC_RECRUITING}
+        launched = self.study.launched_at.isoformat(timespec="seconds")
+        return {"launched": launched, **self.study.measurement.provenance, "settings": settings}
+
+
+def compute_results(study: Study, simulated: bool) -> Results:
+    kind = Rater.Kind.SIMULATED if simulated else Rater.Kind.PERSON
+    abandon_idle(study)
+    # Raters first: whoever is complete by now has all their answers in the query that follows.
+    visits = list(study.raters.filter(kind=kind).order_by("pk"))
+    answers = collect_answers(study, kind)
+    answers = answers[answers["rater"].isin([visit.pseudonym for visit in visits])].copy()
+    raters = list_raters(visits, answers, study.spec.exclude)
+    for column in "status", "included", "exclusion":
+        answers[column] = answers["rater"].map({row["rater"]: row[column] for row in raters})
+    answers = answers.assign(included=answers["included"].astype(bool), simulated=simulated)
+    tables = analyze_answers(answers, study.spec.analysis)
+    tables |= {name: study.measurement.tables[name] for name in MACHINE_TABLES}
+    return Results(study, simulated, answers, raters, tables)

@@ -1,0 +1,39 @@
+"""The production server."""
+
+import socket
+
+import uvicorn
+from django.conf import settings
+
+from protection.errors import UserError
+from studies.links import find_address
+
+LOOPBACK = "127.0.0.1"
+BACKLOG = 2048
+
+
+def listen(host: str, port: int) -> tuple[socket.socket, str]:
+    """Take the port before any link is printed, and give the address that links start with."""
+    if host in ("0.0.0.0", "::") and not settings.PUBLIC_URL:
+        raise UserError("Set FACESTUDY_URL to the address at which raters will reach this server.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except OSError as error:
+        raise UserError(f"Cannot listen on port {port} of {host}: {error.strerror}.") from None
+    name = f"[{host}]" if ":" in host else host
+    settings.ALLOWED_HOSTS.append(name)
+    return listener, find_address(listener.getsockname()[1], name)
+
+
+def serve(listener: socket.socket) -> None:
+    config = uvicorn.Config(
+        "facestudy.asgi:application",
+        lifespan="off",
+        access_log=False,  # It would hold addresses and recruiters' ids.
+        log_level="warning",
+        server_header=False,
+        backlog=BACKLOG,
+        timeout_graceful_shutdown=5,
+    )
+    uvicorn.Server(config).run([listener])
