@@ -6,14 +6,13 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.utils import timezone
-from django.utils.translation import check_for_language
+from django.utils import timezone, translation
 from filelock import FileLock, Timeout
 
 from protection.errors import UserError
 from protection.recognizers import require_cards
 from protection.weights import LPIPS_BACKBONE, Weights
-from studies.models import Picture, Rater, Study
+from studies.models import Measurement, Picture, Rater, Study
 from studies.preparing.inputs import Inputs, read_inputs
 from studies.rating.slots import count_finished
 from studies.spec import StudySpec
@@ -40,35 +39,51 @@ def run_study(spec: StudySpec, base: Path, replace: bool = False) -> Study:
 
 
 def launch(spec: StudySpec, inputs: Inputs, folder: Path) -> Study:
-    if not check_for_language(spec.display.language.lower()):
-        raise UserError(f"display.language: '{spec.display.language}' is not a known language.")
+    require_language(spec.display.language.lower())
     weights = require_weights(spec)
 
     from studies.preparing.prepare import prepare_study  # It imports torch, which takes seconds.
 
-    prepared = prepare_study(spec, inputs, weights, folder)
+    design, pictures, measurement = prepare_study(spec, inputs, weights, folder)
+    study = save_study(spec, design, pictures, measurement)
+    in_use = {Path(str(picture.file)).name for picture in pictures}
+    for path in (folder / "shown").glob("*.png"):
+        if path.name not in in_use:
+            path.unlink()
+    return study
+
+
+def save_study(
+    spec: StudySpec, design: dict[str, Any], pictures: list[Picture], measurement: Measurement
+) -> Study:
     with transaction.atomic():
         require_no_people(spec.slug)  # Someone may have joined while the photos were protected.
         study, _ = Study.objects.update_or_create(
             slug=spec.slug,
             defaults={
                 "settings": spec.model_dump(mode="json"),
-                "design": prepared.design,
+                "design": design,
                 "status": Study.Status.OPEN,
                 "launched_at": timezone.now(),
             },
         )
         study.raters.all().delete()
         study.pictures.all().delete()
-        for row in [prepared.measurement, *prepared.pictures]:
-            row.study = study
-        prepared.measurement.save()
-        Picture.objects.bulk_create(prepared.pictures)
-    in_use = {Path(str(picture.file)).name for picture in prepared.pictures}
-    for path in (folder / "shown").glob("*.png"):
-        if path.name not in in_use:
-            path.unlink()
+        measurement.study = study
+        measurement.save()
+        for picture in pictures:
+            picture.study = study
+        Picture.objects.bulk_create(pictures)
     return Study.objects.get(pk=study.pk)
+
+
+def require_language(language: str) -> None:
+    with translation.override(language):
+        if language.split("-")[0] != "en" and translation.gettext("Photo study") == "Photo study":
+            raise UserError(
+                f"display.language: the raters' pages have no translation into '{language}'."
+                f" Choose 'en' or 'de', or add a catalog under {settings.LOCALE_PATHS[0]}."
+            )
 
 
 def require_weights(spec: StudySpec) -> list[Weights]:

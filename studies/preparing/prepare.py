@@ -1,7 +1,6 @@
 """The slow part of a launch: protect, attack, measure, and write what raters will see."""
 
 import platform
-from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -25,16 +24,9 @@ from studies.spec import StudySpec
 PACKAGES = ("facestudy", "torch", "numpy", "pillow", "facenet-pytorch", "lpips")
 
 
-@dataclass(frozen=True)
-class Prepared:
-    design: Design
-    pictures: list[Picture]
-    measurement: Measurement
-
-
 def prepare_study(
     spec: StudySpec, inputs: Inputs, weights: list[Weights], folder: Path
-) -> Prepared:
+) -> tuple[Design, list[Picture], Measurement]:
     recognizers, level = spec.all_recognizers(), spec.analysis.level
     embedder = Embedder(require_cards(recognizers), inputs.problems, folder / "embeddings")
     originals = embed_originals(embedder, inputs.entries)
@@ -59,7 +51,7 @@ def prepare_study(
         problems={str(path): problem for path, problem in inputs.problems.items()},
         attributes=inputs.attributes,
     )
-    return Prepared(design, pictures, measurement)
+    return design, pictures, measurement
 
 
 def protect_all(

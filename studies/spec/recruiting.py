@@ -110,5 +110,5 @@ class Texts(Section):
 
 
 class Display(Section):
-    language: str = Field("en", pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$")
+    language: str = Field("en", pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}$")
     min_px: int = Field(0, ge=0, le=512)
