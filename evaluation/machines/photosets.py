@@ -72,16 +72,16 @@ def match_versions(entries: Sequence[Entry], folder: Path, problems: Problems) -
         stem = fold_name(name.with_suffix(""))
         keys = [stem, fold_name(name), *(stem.removesuffix(suffix) for suffix in TOOL_SUFFIXES)]
         found = [index[key] for key in keys if key in index]
-        entry = next((next(iter(each)) for each in found if len(each) == 1), None)
-        if entry is None:
+        original = next((next(iter(each)) for each in found if len(each) == 1), None)
+        if original is None:
             problems[folder / name] = f"matches {'several originals' if found else 'no original'}"
-        elif entry in versions:
+        elif original in versions:
             raise UserError(
-                f"{versions[entry]} and {folder / name} are both versions of {entry.path}."
+                f"{versions[original]} and {folder / name} are both versions of {original.path}."
                 " Keep one of them in that folder."
             )
         else:
-            versions[entry] = folder / name
+            versions[original] = folder / name
     if not versions:
         raise UserError(f"No photo in {folder} has the folder and name of an original.")
     return versions

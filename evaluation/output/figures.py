@@ -67,7 +67,8 @@ def draw_headline(tables: Tables) -> Figure | None:
     if not hits:
         return None
     figure, styles = Figure((6.4, 4.2)), style_conditions(tables)
-    axes, points = figure.subplots(), []
+    axes = figure.subplots()
+    points: list[Any] = []
     for hit in hits:
         recall = found[hit["condition"]]
         place = recall["estimate"], hit["estimate"], measure_bar(hit), measure_bar(recall)
@@ -123,8 +124,8 @@ def draw_recall(tables: Tables) -> Figure | None:
             if curve := select(rows, recognizer=recognizer, condition=condition):
                 [lines[condition]] = axes.plot(KS, [r["estimate"] for r in curve], ms=4, **style)
                 if curve[0]["low"] is not None:
-                    band = ([row[end] for row in curve] for end in ("low", "high"))
-                    axes.fill_between(KS, *band, color=style["color"], alpha=0.12, linewidth=0)
+                    low, high = ([row[end] for row in curve] for end in ("low", "high"))
+                    axes.fill_between(KS, low, high, color=style["color"], alpha=0.12, linewidth=0)
         axes.set(xscale="log", ylim=(-0.03, 1.03), xlabel="k", title=title)
         axes.set_xticks(KS, list(map(str, KS)))
         axes.xaxis.set_minor_locator(NullLocator())

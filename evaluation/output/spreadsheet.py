@@ -53,8 +53,8 @@ def write_excel(tables: Tables, path: Path) -> None:
     book = Workbook(write_only=True)
     for name, rows in tables.items():
         sheet, columns = book.create_sheet(name), list_columns(rows)
-        for values in [columns, *([row.get(key) for key in columns] for row in rows)]:
-            for place, value in enumerate(cells := list(values)):
+        for row in [dict(zip(columns, columns, strict=True)), *rows]:
+            for place, value in enumerate(cells := [row.get(key) for key in columns]):
                 if isinstance(value, str):
                     cell = cells[place] = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
                     cell.data_type = "s"

@@ -12,7 +12,7 @@ from evaluation.people.answers import Judgments, Votes, number_rows
 def tabulate_consistency(
     task: str, answers: Votes | Judgments, names: list[str], level: float
 ) -> list[Row]:
-    """`answers` includes repeated trials, and `names` has the raters in the order of their numbers."""
+    """`answers` includes repeated trials. `names` has the raters, by their numbers."""
     units, categories = answers.units, answers.categories
     panel = Panel(answers.raters, answers.faces, units, categories)
     first = panel.rows[number_rows(units, answers.raters)]

@@ -18,16 +18,17 @@ MODES = {"low": (0.004, 40), "mid": (0.012, 75), "high": (0.017, 150)}  # DSSIM 
 class Fawkes(Method):
     mode: Literal["low", "mid", "high"] = "high"
     targeted: bool = False  # toward a decoy as in the paper, or away as in version 1.0
+    limit: float = Field(15, ge=0.1, le=255)  # the most that a pixel changes, of 255
     steps: int | None = Field(None, ge=1, le=10_000)
 
     def edit(self, batch: Batch) -> Edit:
         from protection import engine
 
-        limit, steps = MODES[self.mode]
+        dssim, steps = MODES[self.mode]
         recipe = engine.Recipe(
-            space=engine.Pixels(batch, limit=15 / 255),
+            space=engine.Pixels(batch, limit=self.limit / 255),
             identity=engine.TowardDecoy(batch) if self.targeted else engine.AwayFromOriginal(batch),
-            cost=engine.Budget(engine.Dssim(batch.crops), limit),
+            cost=engine.Budget(engine.Dssim(batch.crops), dssim),
             steps=self.steps or steps,
             rate=2,
             optimizer="adadelta",

@@ -43,7 +43,7 @@ def protect_condition(
     method, surrogates = condition.build_method(), require_cards(spec.surrogates(name))
     key = hash_values(
         sorted(condition.settings.items()),
-        [model.fingerprint() for model in (*surrogates, *method.weights)],
+        [card.fingerprint() for card in surrogates] + [w.fingerprint() for w in method.weights],
         (spec.seed, decoys.fingerprint) if surrogates else None,
     )
     folder = folder / f"{condition.method}-{key[:12]}"

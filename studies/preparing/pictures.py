@@ -46,7 +46,7 @@ def write_pictures(
     entries = {name_photo(entry): entry for entry in files[ORIGINAL]}
     sources = {pair: ORIGINAL if pair[1] == DAMAGED else pair[1] for pair in sorted(shown)}
     sizes = {sightings[source][entries[photo]].size for (photo, _), source in sources.items()}
-    untouched = len(sizes) == 1 and max(*sizes) <= MAX_UNTOUCHED
+    untouched = len(sizes) == 1 and max(map(max, sizes)) <= MAX_UNTOUCHED
     pictures = []
     with progress_bar("Preparing trials", len(shown)) as advance:
         for (photo, condition), source in sources.items():

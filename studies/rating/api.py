@@ -17,7 +17,7 @@ from studies.models import Picture, Rater, Study
 from studies.rating import joining, serializers, visits
 from studies.rating.access import RaterToken, open_link
 from studies.rating.joining import Arrival, Refusal
-from studies.rating.serializers import VisitSerializer
+from studies.rating.serializers import MAX_ANSWERS, VisitSerializer
 
 STATUSES = {"bad_link": 400, "elsewhere": 403, "limited": 429}
 PLACES = {1: "reference", 2: "first", 3: "second"}
@@ -51,7 +51,7 @@ class LinkView(APIView):
 
 
 class ArriveView(LinkView):
-    """Resume a visit, or learn whether there is room for one. Nothing is stored about a newcomer."""
+    """Resume a visit, or learn if there is room for one. Nothing is stored about a newcomer."""
 
     def admit(self, study: Study, arrival: Arrival, sent: dict[str, Any]) -> dict[str, Any]:
         if rater := joining.find_visit(study, arrival):
@@ -105,11 +105,8 @@ class AnswersView(RaterView):
     )
     def post(self, request: Request) -> Response:
         """Store answers. A trial keeps its first answer, so it is safe to send them again."""
-        answers = validate(
-            serializers.AnswerSerializer(
-                data=request.data, many=True, max_length=serializers.MAX_ANSWERS
-            )
-        )
+        sent = serializers.AnswerSerializer.many_init(data=request.data, max_length=MAX_ANSWERS)
+        answers = validate(sent)
         try:
             visits.store_answers(self.rater, answers)
         except InvalidAnswer as error:
@@ -137,7 +134,7 @@ class PhotoView(RaterView):
 
     @extend_schema(responses={(200, "image/png"): bytes})
     def get(self, request: Request, trial: int, place: int) -> HttpResponse:
-        """Give a photo of a visit under way: 1 is the original, 2 the probe or left, 3 the right."""
+        """Give a trial's photo: 1 is the original, 2 the probe or the left, 3 the right."""
         if place not in PLACES or self.rater.status not in visits.UNDER_WAY:
             raise Http404
         shown = self.rater.trials.filter(position=trial).values(PLACES[place])

@@ -69,8 +69,10 @@ def write_methods(results: Results) -> list[str]:
         return [machines]
     flow = dict(trace_flow(results))
     who = f"raters were recruited through {SOURCES[spec.recruiting.recruiter]}"
+    if results.simulated:
+        who = "raters were simulated; no person took part"
     people = [
-        f"{flow['Consented']} {'raters were simulated; no person took part' if results.simulated else who}."
+        f"{flow['Consented']} {who}."
         f" Of them {flow['Finished']} finished, and {flow['Analyzed']} were analyzed."
     ]
     if task := spec.tasks.identification:

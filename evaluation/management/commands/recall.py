@@ -63,9 +63,7 @@ class Command(base.Command):
         for found in versions.values():
             people = {entry.person for entry in found}
             missing = sum(entry.person in people and entry not in found for entry in seen)
-            say(
-                f"{len(found)} photos of {len(people)} people are protected; {missing} of theirs are not."
-            )
+            say(f"{len(found)} photos of {len(people)} people are protected, and {missing} not.")
             if not held_out:
                 say("There is no transfer recall, since --held-out names no recognizer.")
         base.report_problems(problems)

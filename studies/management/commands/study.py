@@ -22,7 +22,7 @@ class Command(base.Command):
                 raise UserError(f"Name the study: `facestudy study {action} SLUG`.")
             change_status(studies[0], action)
         for study in studies:
-            line = "{status}; {complete} of {quota} finished, {active} working, {abandoned} dropped out"
+            line = "{status}; {complete} of {quota} finished, {active} working, {abandoned} left"
             print(f"{study.slug}: {line.format(**count_people(study))}")
         if not studies:
             say("There is no study yet. Try `facestudy demo`, or `facestudy run STUDY.toml`.")
