@@ -54,7 +54,10 @@ def test_a_tree_is_mirrored_and_bad_photos_are_named_while_the_rest_are_done(tmp
 @pytest.mark.parametrize("method", ["retouch", "fawkes"])
 def test_only_the_face_changes_and_the_change_fades_to_nothing(tmp_path, method):
     original = portrait()
-    changed = change(original, protect(tmp_path, original, arguments=[*QUICK, "--method", method, "--set", "steps=12"]))
+    changed = change(
+        original,
+        protect(tmp_path, original, arguments=[*QUICK, "--method", method, "--set", "steps=12"]),
+    )
     rows, columns = np.nonzero(changed)
     assert changed.max() > 3
     assert rows.min() > 40 and columns.min() > 40
