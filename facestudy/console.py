@@ -1,5 +1,6 @@
 """The `facestudy` command, which is also `manage.py`."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -33,6 +34,8 @@ Tools that need no study
 
 def main() -> None:
     arguments = sys.argv[1:]
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Tables hold names in any script.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     if arguments in ([], ["-h"], ["--help"], ["help"]):
         sys.stdout.write(HELP)
     elif arguments == ["--version"]:

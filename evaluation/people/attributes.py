@@ -3,10 +3,9 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from evaluation.people.ratings import unify_case
-from evaluation.people.sheets import read_sheet
+from evaluation.people.sheets import read_sheet, tidy_name, unify_spelling
 from protection.errors import UserError, suggest
-from protection.files import fold_name
+from protection.progress import say
 
 MAX_VALUES = 100
 
@@ -20,7 +19,7 @@ def read_attributes(path: Path, people: Collection[str]) -> dict[str, dict[str, 
         )
     names = [name for name in sheet.columns if name != "person"]
     for name in names:
-        unify_case(sheet, [name])
+        unify_spelling(sheet, [name])
     folders = {simplify(person): person for person in people}
     attributes: dict[str, dict[str, str]] = {}
     for row, values in sheet.to_dict("index").items():
@@ -30,6 +29,10 @@ def read_attributes(path: Path, people: Collection[str]) -> dict[str, dict[str, 
             raise UserError(f"{path}, row {row}: '{typed}' is described twice, differently.")
     if not attributes:
         raise UserError(f"{path} names nobody in the photo set. {suggest('', sorted(people))}")
+    if missing := sorted(set(people) - set(attributes)):
+        say(
+            f"{path} lacks {len(missing)} of the people, such as {missing[0]}. They are in no group."
+        )
     for name in names:
         require_few_values(name, len({values[name] for values in attributes.values()}))
     return attributes
@@ -37,7 +40,7 @@ def read_attributes(path: Path, people: Collection[str]) -> dict[str, dict[str, 
 
 def simplify(name: str) -> str:
     """A spreadsheet turns the folder 007 into 7, and people type a space for an underscore."""
-    return fold_name(Path(name)).replace(" ", "_").lstrip("0")
+    return tidy_name(name).lstrip("0")
 
 
 def require_few_values(attribute: str, count: int) -> None:

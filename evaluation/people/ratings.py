@@ -1,14 +1,14 @@
 """Reading a ratings table from any tool, and naming each row that is wrong."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from evaluation.people.answers import ATTRIBUTE
-from evaluation.people.sheets import map_labels, read_sheet, tidy_name
+from evaluation.people.sheets import map_labels, plain_text, read_sheet, tidy_name, unify_spelling
 from protection.errors import UserError, suggest
 
 COMMON = ("rater", "item")
@@ -76,7 +76,7 @@ def check_rows(path: Path, frame: pd.DataFrame, tasks: list[str]) -> pd.DataFram
     for name in COLUMNS:
         if name not in frame or name in unused:
             frame[name] = pd.Series(DEFAULTS.get(name, ""), frame.index, dtype="category")
-    unify_case(frame, ["left", "right", "condition"])
+    unify_spelling(frame, ["left", "right", "condition"])
     voted = (frame[list(TASKS["preference"])] != "").any(axis=1) | (tasks == ["preference"])
     applies = dict.fromkeys(TASKS["preference"], voted)
     applies |= dict.fromkeys(TASKS["identification"], ~voted)
@@ -100,33 +100,26 @@ def check_rows(path: Path, frame: pd.DataFrame, tasks: list[str]) -> pd.DataFram
     scored = frame["kind"].isin(["scored", "repeat"])
     blame("right", scored & same & (frame["left"] != ""), "is also on the left")
     typed = map_labels(
-        frame["confidence"], lambda text: "" if text.upper() in ("NA", "N/A") else text
+        frame["confidence"], lambda text: "" if text.upper() in ("NA", "N/A", "NAN") else text
     )
     numbers = pd.to_numeric(typed.cat.categories.str.replace(",", "."), errors="coerce")
     confidence = np.asarray(numbers, dtype=float)[typed.cat.codes]
     valid = (confidence >= 0) & (confidence <= MAX_CONFIDENCE)
     blame("confidence", (typed != "") & ~valid & ~voted, f"should be from 0 to {MAX_CONFIDENCE}")
     if problems:
-        lines = [f"{path}, row {row}: {problem}." for row, problem in sorted(problems)]
+        lines = [
+            f"{path}, row {row}: {problem}." for row, problem in sorted(problems, key=itemgetter(0))
+        ]
         more = ["Further rows are wrong too."] * (len(lines) > MAX_LISTED)
         raise UserError("\n".join(lines[:MAX_LISTED] + more))
     for name in COMMON:
+        unify_spelling(frame, [name], plain_text)  # Ids may differ in letter case alone.
         require_one_case(path, name, frame[name])
     for name in frame.columns:
         if name.startswith(ATTRIBUTE):
-            unify_case(frame, [name])
+            unify_spelling(frame, [name])
     flags = {name: frame[name] == "yes" for name in ("included", "simulated")}
     return frame.assign(confidence=confidence.round(2), **flags)
-
-
-def unify_case(frame: pd.DataFrame, columns: list[str]) -> None:
-    """Spell names that differ only in letter case as they are most often spelled."""
-    counts: Counter[str] = Counter()
-    for name in columns:
-        counts.update(frame[name].value_counts().to_dict())
-    usual = {label.casefold(): label for label in sorted(counts, key=counts.__getitem__)}
-    for name in columns:
-        frame[name] = map_labels(frame[name], lambda text: usual.get(text.casefold(), text))
 
 
 def require_one_case(path: Path, name: str, column: pd.Series) -> None:

@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -47,8 +48,29 @@ def tidy_text(text: str) -> str:
     return unshield(unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b"))
 
 
+def plain_text(text: str) -> str:
+    """Drop the differences that a reader would not notice, other than letter case."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).removesuffix(".")
+
+
+def fold_text(text: str) -> str:
+    return plain_text(text).casefold()
+
+
 def tidy_name(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", tidy_text(name).casefold())
+    return re.sub(r"[ _-]+", "_", fold_text(tidy_text(name)))
+
+
+def unify_spelling(
+    frame: pd.DataFrame, columns: list[str], fold: Callable[[str], str] = fold_text
+) -> None:
+    """Spell labels that fold alike as they are most often spelled."""
+    counts: Counter[str] = Counter()
+    for name in columns:
+        counts.update(frame[name].value_counts().to_dict())
+    usual = {fold(label): label for label in sorted(counts, key=counts.__getitem__)}
+    for name in columns:
+        frame[name] = map_labels(frame[name], lambda text: text and usual[fold(text)])
 
 
 def map_labels(column: pd.Series, change: Callable[[str], str]) -> pd.Series:
@@ -104,8 +126,10 @@ def read_text(path: Path, rate_header: RateHeader) -> pd.DataFrame:
         }
         separator = max(found, key=found.__getitem__)
         _, place, width = found[separator]
-        if not width or width > MAX_COLUMNS:
-            raise UserError(f"{path} is empty, or has more than {MAX_COLUMNS:,} columns.")
+        if not width:
+            raise UserError(f"{path} is empty.")
+        if width > MAX_COLUMNS:
+            raise UserError(f"{path} has more than {MAX_COLUMNS:,} columns.")
         text.seek(0)
         cells = pd.read_csv(
             text,

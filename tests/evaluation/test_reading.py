@@ -26,6 +26,8 @@ SAVED_AS = {
     ).encode(),
     "letter case": lambda text: text.replace("rater", "Rater").replace("left", "LEFT").encode(),
     "a name in another case": lambda text: text.replace("Fawkes", "fawkes", 1).encode(),
+    "a stray period": lambda text: text.replace("Fawkes", "Fawkes.", 1).encode(),
+    "full-width letters": lambda text: text.replace("r0", "\uff52\uff10", 1).encode(),
     "spaces": lambda text: text.replace(",", " , ").encode(),
     "trailing separators": lambda text: text.replace("\n", ",\n").replace(",\n", "\n", 1).encode(),
 }

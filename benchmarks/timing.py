@@ -1,0 +1,19 @@
+"""Timing a whole command, on Linux."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+FACESTUDY = [sys.executable, Path(__file__).resolve().parents[1] / "manage.py"]
+
+
+def time_command(command: list[str | Path]) -> tuple[float, float]:
+    """Give the seconds and the peak megabytes."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
