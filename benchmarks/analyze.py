@@ -13,7 +13,9 @@ import pandas as pd
 
 from benchmarks.timing import FACESTUDY, time_command
 
-BASELINE = "import sys, pandas, statsmodels.stats.proportion; pandas.read_csv(sys.argv[1])"
+BASELINE = (
+    "import sys, pandas as p, statsmodels.stats.proportion; p.read_csv(sys.argv[1], dtype=str)"
+)
 CASES = {  # answers, raters, faces, pairs, and whether the pairs share conditions
     "The paper's size": (3_240, 5, 130, 5, True),
     "300 separate comparisons": (36_000, 30, 40, 300, False),

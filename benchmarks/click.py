@@ -55,9 +55,8 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         ours, baseline = (time_clicks(browser, link, preload) for preload in (True, False))
     for name, times in ("preloaded", ours), ("not preloaded", baseline):
-        print(
-            f"{name}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms, {len(times)} clicks"
-        )
+        median = statistics.median(times)
+        print(f"{name}: median {median:.0f} ms, worst {max(times):.0f} ms, {len(times)} clicks")
     print(f"ratio: {statistics.median(baseline) / statistics.median(ours):.1f}")
 
 

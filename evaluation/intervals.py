@@ -134,23 +134,3 @@ def estimate_share(values: np.ndarray, clusters: Clusters, level: float) -> Row:
     if share is not None and not clusters.obstacle:
         bounds = bound_share(share, spread_share(values, clusters), len(values), level)
     return make_cell(share, bounds, clusters.counts, TWO_WAY_WILSON, clusters.obstacle)
-
-
-def estimate_over_people(values: np.ndarray, people: np.ndarray, level: float, share: bool) -> Row:
-    """Estimate the mean of one value a photo. People, not photos, are the sample."""
-    groups = np.unique(people, return_inverse=True)[1]
-    counts = {"people": int(groups.max(initial=-1)) + 1, "photos": len(values)}
-    method = f"{'Wilson' if share else 't'}, clustered by person"
-    if not len(values):
-        return make_cell(None, None, counts, method, "No photos.")
-    mean = float(values.mean())
-    if counts["people"] == 1:
-        return make_cell(mean, None, counts, method, "One person gives no interval.")
-    spread = Spread(cluster_variance(mean_influence(values), groups), counts["people"] - 1)
-    if share:
-        bounds = bound_share(mean, floor_share(spread, values), len(values), level)
-        return make_cell(mean, bounds, counts, method, "")
-    if np.ptp(values) < 1e-9:
-        return make_cell(mean, None, counts, method, "Every photo has the same value.")
-    spread = spread.at_least(values.var() / len(values))
-    return make_cell(mean, bound_mean(mean, spread, level), counts, method, "")

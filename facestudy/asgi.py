@@ -14,12 +14,13 @@ from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from channels.security.websocket import AllowedHostsOriginValidator  # noqa: E402
 
 from facestudy.urls import sockets  # noqa: E402
+from studies.buffering import buffer_requests  # noqa: E402
 
 # The views are synchronous. A small pool keeps its database connections, whereas Django's own
 # ASGI handler starts a thread and a connection for each request.
 application = ProtocolTypeRouter(
     {
-        "http": WSGIMiddleware(pages, workers=THREADS),
+        "http": buffer_requests(WSGIMiddleware(pages, workers=THREADS)),
         "websocket": AllowedHostsOriginValidator(AuthMiddlewareStack(URLRouter(sockets))),
     }
 )

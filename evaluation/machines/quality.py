@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from evaluation import Row
-from evaluation.intervals import estimate_over_people
 from evaluation.machines.embedding import Sighting
+from evaluation.machines.intervals import estimate_over_people
 from evaluation.machines.photosets import Entry
 from protection.alignment import cut_crop
 from protection.device import choose_device

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from evaluation import Tables
-from evaluation.intervals import estimate_over_people
+from evaluation.machines.intervals import estimate_over_people
 from evaluation.machines.photosets import Entry
 from evaluation.machines.ranks import Embedded, Ranks, rank_mates
 

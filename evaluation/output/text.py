@@ -11,6 +11,7 @@ from evaluation.output.layout import EMPTY, Sheet, lay_out_all
 from evaluation.output.spreadsheet import render_rows
 
 FORMATS = ("text", "json", "csv", "markdown", "latex")
+LATEX_WIDTH, LATEX_LINES = 90, 44  # in characters and lines, for margins of an inch
 LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -34,6 +35,14 @@ def escape_markdown(text: str) -> str:
 
 def escape_latex(text: str) -> str:
     return "".join(LATEX.get(mark, mark) for mark in escape_text(text))
+
+
+def stack_latex(text: str) -> str:
+    """Put an interval below its estimate."""
+    if match := re.fullmatch(r"(-?[\d.]+%?) (\[.*\])", text):
+        above, below = map(escape_latex, match.groups())
+        return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{above}\\{below}\end{{tabular}}"
+    return escape_latex(text)
 
 
 def align(sheet: Sheet, escape: Callable[[str], str]) -> list[list[str]]:
@@ -71,21 +80,27 @@ def render_markdown(sheets: Sequence[Sheet]) -> str:
 
 
 def render_latex(sheets: Sequence[Sheet]) -> str:
+    """Give booktabs tables that fit a page: long ones are cut, and wide ones get two-line cells."""
     blocks = []
     for sheet in sheets:
-        head, *rows = (" & ".join(line) + r" \\" for line in align(sheet, escape_latex))
+        wide = len("  ".join(align(sheet, escape_text)[0])) > LATEX_WIDTH
+        head, *rows = align(sheet, stack_latex if wide else escape_latex)
+        size = r"\scriptsize\setlength{\tabcolsep}{2pt}" if wide else r"\small"
         columns = "l" * sheet.labels + "r" * (len(sheet.columns) - sheet.labels)
-        caption = escape_latex(" ".join([f"{sheet.title}.", *sheet.notes]))
-        lines = [
-            r"\begin{table}[htbp] % needs \usepackage{booktabs}",
-            r"\centering\small",
-            rf"\caption{{{caption}}}",
-            rf"\begin{{tabular}}{{{columns}}}",
-            *[r"\toprule", head, r"\midrule", *rows, r"\bottomrule"],
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-        blocks.append("\n".join(lines) + "\n")
+        step = LATEX_LINES // 2 if wide else LATEX_LINES
+        for start in range(0, len(rows), step):
+            caption = [f"{sheet.title}.", *(["Continued."] if start else sheet.notes)]
+            body = [" & ".join(line) + r" \\" for line in [head, *rows[start : start + step]]]
+            lines = [
+                r"\begin{table}[htbp] % needs \usepackage{booktabs}",
+                rf"\centering{size}",
+                rf"\caption{{{escape_latex(' '.join(caption))}}}",
+                rf"\begin{{tabular}}{{{columns}}}",
+                *[r"\toprule", body[0], r"\midrule", *body[1:], r"\bottomrule"],
+                r"\end{tabular}",
+                r"\end{table}",
+            ]
+            blocks.append("\n".join(lines) + "\n")
     return "\n".join(blocks)
 
 

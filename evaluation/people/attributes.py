@@ -30,9 +30,7 @@ def read_attributes(path: Path, people: Collection[str]) -> dict[str, dict[str, 
     if not attributes:
         raise UserError(f"{path} names nobody in the photo set. {suggest('', sorted(people))}")
     if missing := sorted(set(people) - set(attributes)):
-        say(
-            f"{path} lacks {len(missing)} of the people, such as {missing[0]}. They are in no group."
-        )
+        say(f"{path} lacks {len(missing)} people, such as {missing[0]}. They are in no group.")
     for name in names:
         require_few_values(name, len({values[name] for values in attributes.values()}))
     return attributes

@@ -11,8 +11,9 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import LoginView
 from django.core.cache import cache
 from django.db.models import Count, Max, Q
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from evaluation.output.figures import draw_figures
@@ -84,7 +85,7 @@ def control_study(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @login_required
-def download_export(request: HttpRequest, slug: str) -> FileResponse:
+def download_export(request: HttpRequest, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
     simulated = request.GET.get("raters") == "simulated"
     file = io.BytesIO()
@@ -92,5 +93,7 @@ def download_export(request: HttpRequest, slug: str) -> FileResponse:
         export_results(compute_results(study, simulated), Path(name))
         for path in sorted(Path(name).rglob("*.*")):
             archive.write(path, path.relative_to(name), zipfile.ZIP_DEFLATED)
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=f"{slug}{'-simulated' * simulated}.zip")
+    download = content_disposition_header(True, f"{slug}{'-simulated' * simulated}.zip")
+    return HttpResponse(
+        file.getvalue(), "application/zip", headers={"Content-Disposition": download}
+    )

@@ -43,8 +43,8 @@ class LinkView(APIView):
             recruit = arrival.recruit
             return Response(self.admit(study, arrival, sent))
         except Refusal as refusal:
-            exit = visits.describe_exit(study, kind, refusal.step, recruit)
-            return Response({"step": refusal.step, **exit}, STATUSES.get(refusal.step, 409))
+            ending = visits.describe_exit(study, kind, refusal.step, recruit)
+            return Response({"step": refusal.step, **ending}, STATUSES.get(refusal.step, 409))
 
     def admit(self, study: Study, arrival: Arrival, sent: dict[str, Any]) -> dict[str, Any]:
         raise NotImplementedError

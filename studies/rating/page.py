@@ -12,7 +12,7 @@ from studies.rating.access import open_link
 from studies.rating.serializers import MAX_COMMENT
 
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
-PLAIN_TEXTS = ("title", "identification_question", "preference_question")
+PLAIN_TEXTS = ("title", "adult", "agree", "identification_question", "preference_question")
 SECONDS_A_TRIAL = 4
 
 

@@ -63,8 +63,8 @@ def finish(rater: Rater, comment: str = "") -> None:
     if rater.status == Rater.Status.ACTIVE:
         if rater.trials.filter(answer__isnull=True).exists():
             raise Refusal("trials")
-        exit = study.spec.recruiting.failed_checks
-        failed = (exit.code or exit.url) and count_failed_checks(rater) >= FAILED_CHECKS
+        own_exit = study.spec.recruiting.failed_checks
+        failed = (own_exit.code or own_exit.url) and count_failed_checks(rater) >= FAILED_CHECKS
         rater.outcome = "failed_checks" if failed else "complete"
         rater.status, rater.finished_at = Rater.Status.COMPLETE, timezone.now()
     if rater.status == Rater.Status.COMPLETE:
@@ -98,8 +98,8 @@ def describe_exit(study: Study, kind: str, outcome: str, recruit: str) -> dict[s
 def describe_visit(rater: Rater) -> dict[str, Any]:
     """Give what the browser needs, which tells nothing of conditions or right answers."""
     if rater.status not in UNDER_WAY:
-        exit = describe_exit(rater.study, rater.kind, rater.outcome, rater.recruit)
-        return {"step": rater.status, "token": rater.token, **exit}
+        ending = describe_exit(rater.study, rater.kind, rater.outcome, rater.recruit)
+        return {"step": rater.status, "token": rater.token, **ending}
     rows = rater.trials.order_by("position").values_list(
         "position", "task", "kind", "expected", "answer"
     )

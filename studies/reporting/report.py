@@ -34,7 +34,7 @@ def render_results(results: Results, drawings: list[Drawing]) -> str:
         "has_tasks": bool(study.design),
         "interim": not results.simulated and study.status != Study.Status.CLOSED,
         "machine_findings": state_machines(tables, results.level),
-        "people_findings": state_people(tables, study.spec.analysis),
+        "people_findings": state_people(tables, results.analysis),
         "figures": {
             each.name: {
                 "caption": each.caption,

@@ -6,7 +6,9 @@ from typing import Any
 import pandas as pd
 
 from evaluation import Row, Tables
+from evaluation.machines.intervals import set_level
 from evaluation.people.analysis import analyze_answers
+from evaluation.people.options import Analysis
 from studies.models import Rater, Study
 from studies.rating.slots import abandon_idle
 from studies.reporting.answers import collect_answers
@@ -23,20 +25,23 @@ class Results:
     answers: pd.DataFrame
     raters: list[Row]
     tables: Tables
+    analysis: Analysis
 
     @property
     def level(self) -> float:
-        return self.study.spec.analysis.level
+        return self.analysis.level
 
     def describe_study(self) -> dict[str, Any]:
         """Give all that is needed to run the study again."""
         settings = self.study.spec.model_dump(mode="json")
         settings["recruiting"] = {key: settings["recruiting"][key] for key in PUBLIC_RECRUITING}
+        settings["analysis"] = self.analysis.model_dump()
         launched = self.study.launched_at.isoformat(timespec="seconds")
         return {"launched": launched, **self.study.measurement.provenance, "settings": settings}
 
 
-def compute_results(study: Study, simulated: bool) -> Results:
+def compute_results(study: Study, simulated: bool, level: float | None = None) -> Results:
+    analysis = study.spec.analysis.model_copy(update={"level": level} if level else {})
     kind = Rater.Kind.SIMULATED if simulated else Rater.Kind.PERSON
     abandon_idle(study)
     # Raters first: whoever is complete by now has all their answers in the query that follows.
@@ -47,6 +52,7 @@ def compute_results(study: Study, simulated: bool) -> Results:
     for column in "status", "included", "exclusion":
         answers[column] = answers["rater"].map({row["rater"]: row[column] for row in raters})
     answers = answers.assign(included=answers["included"].astype(bool), simulated=simulated)
-    tables = analyze_answers(answers, study.spec.analysis)
-    tables |= {name: study.measurement.tables[name] for name in MACHINE_TABLES}
-    return Results(study, simulated, answers, raters, tables)
+    tables = analyze_answers(answers, analysis)
+    for name in MACHINE_TABLES:
+        tables[name] = [set_level(row, analysis.level) for row in study.measurement.tables[name]]
+    return Results(study, simulated, answers, raters, tables, analysis)

@@ -96,6 +96,8 @@ class Texts(Section):
 
     title: Line | None = None
     consent: Markdown | None = None
+    adult: Line | None = None
+    agree: Line | None = None
     contact: Markdown | None = None
     identification_instructions: Markdown | None = None
     identification_question: Line | None = None
@@ -107,6 +109,8 @@ class Texts(Section):
     no_consent: Markdown | None = None
     screened_out: Markdown | None = None
     full: Markdown | None = None
+    paused: Markdown | None = None
+    withdrawn: Markdown | None = None
 
 
 class Display(Section):

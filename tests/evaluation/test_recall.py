@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from evaluation.intervals import estimate_over_people
+from evaluation.machines.intervals import estimate_over_people
 from evaluation.machines.ranks import Embedded, rank_mates
 from evaluation.output.layout import select
 from protection.recognizers import FACENET, MOBILEFACENET

@@ -42,9 +42,7 @@ def test_only_what_was_offered_is_accepted(visitor, changes):
     assert (visitor.send("post", "answers", sent).status_code, Answer.objects.count()) == (400, 0)
 
 
-@pytest.mark.parametrize(
-    "body", ["{", "null", '{"trial": 1}', "[" * 100_000, " " * 1_000_001, "[1]"], ids=range(6)
-)
+@pytest.mark.parametrize("body", ["{", "null", '{"trial": 1}', "[" * 100_000, "[1]"], ids=range(5))
 def test_a_malformed_request_gets_a_plain_refusal(visitor, body):
     assert visitor.send("post", "answers", body).status_code == 400
 

@@ -1,8 +1,10 @@
 """Many raters at once on the production server, which is killed midway."""
 
+import contextlib
 import http.client
 import json
 import secrets
+import socket
 import threading
 import time
 from collections import Counter
@@ -92,3 +94,20 @@ def test_raters_and_an_import_together_give_no_error(transactional_db, make_stud
             assert facestudy("run", tmp_path / "import.toml", "--replace").status == 0
     assert [visit.result() for visit in visits].count("DONE123") == RATERS - DROPOUTS
     assert (max(crowd.statuses), crowd.resent, Study.objects.count()) == (409, [], 2)
+
+
+def test_stalled_and_oversized_requests_hold_nobody_up(transactional_db, study):
+    path = f"/api/rate/links/{study.link_key}/arrive/"
+    head = f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n"
+    with serving() as (_, address), contextlib.ExitStack() as stack:
+        place = "127.0.0.1", int(address.rpartition(":")[2])
+        for _ in range(10):
+            stalled = stack.enter_context(socket.create_connection(place))
+            stalled.sendall(f"{head}Content-Length: 99\r\n\r\n{{".encode())
+        statuses = []
+        for body in json.dumps({"browser": secrets.token_hex()}), " " * 1_000_001:
+            connection = http.client.HTTPConnection(*place, timeout=30)
+            stack.callback(connection.close)
+            connection.request("POST", path, body, {"Content-Type": "application/json"})
+            statuses.append(connection.getresponse().status)
+    assert statuses == [200, 413]

@@ -108,6 +108,15 @@ def test_the_report_stands_alone_and_has_no_face_unless_asked(rehearsed, tmp_pat
     assert "data:image/png" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+def test_another_level_widens_every_table_and_moves_no_estimate(rehearsed, tmp_path):
+    wider = export(tmp_path, "--simulated", "--level", "0.99")
+    for name in "preference", "identification", "recall", "quality":
+        before, after = rehearsed[name][0], wider[name][0]
+        assert after["estimate"] == before["estimate"]
+        assert after["high"] - after["low"] > before["high"] - before["low"]
+    assert "99% intervals" in (tmp_path / "tables/recall.md").read_text(encoding="utf-8")
+
+
 def test_the_same_answers_give_the_same_files(rehearsed, tmp_path):
     export(tmp_path / "again", "--simulated")
     for name in "results.json", "report.html", "figures/headline.pdf":

@@ -34,7 +34,7 @@ def read(tmp_path, text, encoding="utf-8"):
         (
             '["dlib"]',
             '["mobilefacnet"]',
-            "recognizers.against: 'mobilefacnet' is not a known recognizer. Did you mean 'mobilefacenet'?",
+            "against: 'mobilefacnet' is not a known recognizer. Did you mean 'mobilefacenet'?",
         ),
         (
             '["dlib"]',

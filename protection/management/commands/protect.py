@@ -53,13 +53,15 @@ class Command(base.Command):
         say(f"Protecting with {name}{against}, on {choose_device()}.")
         decoys = Decoys(options["decoys"], lambda: {hash_file(p) for p, _ in files if p.is_file()})
         protector = Protector(method, surrogates, decoys, options["seed"])
-        problems = {}
+        problems, faces = {}, 0
         with progress_bar("Protecting", len(files)) as advance:
             for outcome in protector.protect_files(files, advance):
                 if outcome.problem:
                     problems[outcome.source] = outcome.problem
                 else:
+                    faces += outcome.faces
                     print(outcome.target)
+        say(f"Faces found and protected: {faces}. Photos written: {len(files) - len(problems)}.")
         base.report_problems(problems)
 
 

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from evaluation.management.base import read_level
 from protection.progress import say
 from studies.management import base
 from studies.models import Rater
@@ -18,11 +19,12 @@ class Command(base.Command):
         parser.add_argument(
             "--simulated", action="store_true", help="the simulated raters, instead of the people"
         )
+        parser.add_argument("--level", type=read_level, help="of intervals (default: the study's)")
         parser.add_argument("--faces", action="store_true", help="put sample photos in the report")
 
     def handle(self, *, slug: str, out: Path, simulated: bool, faces: bool, **options: Any) -> None:
         study = base.find_study(slug)
-        results = compute_results(study, simulated)
+        results = compute_results(study, simulated, options["level"])
         export_results(results, out, faces)
         included = sum(row["included"] for row in results.raters)
         who = "simulated raters" if simulated else "people"
