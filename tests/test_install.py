@@ -56,6 +56,6 @@ def test_a_wheel_built_from_a_git_url_runs_the_demo_with_only_dlib(tmp_path):
     assert "Demo: three ways" in home
     assert "Simulated raters, not people" in results
     assert "No recognizer was held out" in results
-    assert 'id="transfer_recall"' not in results
+    assert 'data-name="transfer_recall"' not in results
     assert "--surround" in style
     assert "Outbox" in script

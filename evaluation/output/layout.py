@@ -23,6 +23,7 @@ TITLES = {
 }
 VARIANTS = {"_unfiltered": ", without exclusions", "_by_attribute": ", by attribute"}
 WORDS = {
+    "k": "k",
     "a": "First",
     "b": "Second",
     "hit_rate": "Hit rate",
@@ -112,12 +113,15 @@ def pivot(
     return heads, {key: [cells.get(head, EMPTY) for head in heads] for key, cells in lines.items()}
 
 
-def lay_out(name: str, rows: Sequence[Row], level: float) -> Sheet:
-    """Lay out any table. The keys before `estimate` are its labels."""
+def lay_out(name: str, rows: Sequence[Row], level: float, fixed: Sequence[str] = ()) -> Sheet:
+    """The keys before `estimate` are its labels; `fixed` ones go in the title."""
     suffix = next((each for each in VARIANTS if name.endswith(each)), "")
     base = name.removesuffix(suffix)
     keys, across = list(rows[0]), ACROSS.get(base)
-    labels = [key for key in keys[: keys.index("estimate")] if key not in ("held_out", across)]
+    hidden = "held_out", across, *fixed
+    labels = [key for key in keys[: keys.index("estimate")] if key not in hidden]
+    title = TITLES[base] + VARIANTS.get(suffix, "")
+    title += "".join(f"; {key}: {format_label(rows[0], key).lower()}" for key in fixed)
     tests = [key for key in ("p_holm", "p_equivalence") if key in keys]
     counts = [key for key in COUNTS if any(row.get(key) for row in rows)]
 
@@ -138,7 +142,7 @@ def lay_out(name: str, rows: Sequence[Row], level: float) -> Sheet:
     }
     return Sheet(
         name,
-        mark_simulated(TITLES[base] + VARIANTS.get(suffix, ""), rows),
+        mark_simulated(title, rows),
         [*map(spell, labels), *heads, *map(spell, tests + counts)],
         [[*key, *cells, *tails[key]] for key, cells in lines.items()],
         len(labels),
@@ -147,7 +151,14 @@ def lay_out(name: str, rows: Sequence[Row], level: float) -> Sheet:
 
 
 def lay_out_all(tables: Tables, level: float) -> list[Sheet]:
-    return [lay_out(name, rows, level) for name, rows in tables.items() if rows]
+    sheets = []
+    for name, rows in tables.items():
+        fixed = ("protocol", "context") if name == "recall" else ()  # One would be too wide.
+        parts: dict[tuple[str, ...], list[Row]] = {}
+        for row in rows:
+            parts.setdefault(tuple(row[key] for key in fixed), []).append(row)
+        sheets += [lay_out(name, part, level, fixed) for part in parts.values()]
+    return sheets
 
 
 def select(rows: Iterable[Row], **labels: object) -> list[Row]:

@@ -32,8 +32,8 @@ def export_results(results: Results, out: Path, faces: bool = False) -> None:
     write_csv(render_rows(results.raters), out / "raters.csv")
 
     workbook = {name: rows for name, rows in tables.items() if rows}
-    for sheet in lay_out_all(tables, level):
-        write_sheets([sheet], out / "tables" / sheet.name)
+    for name, table in workbook.items():
+        write_sheets(lay_out_all({name: table}, level), out / "tables" / name)
     for name, sheets in paper.items():
         if sheets:
             write_sheets(sheets, out / "tables" / name)

@@ -21,7 +21,7 @@ SOURCES = {
     "sona": "Sona",
 }
 RULES = {
-    "max_failed_attention": "failed more than {} attention checks",
+    "max_failed_attention": "failed more than {} of the attention checks",
     "min_gold_accuracy": "answered under {:.0%} of gold trials correctly",
     "min_consistency": "kept their answer in under {:.0%} of repeated trials",
     "min_median_ms": "had a median response time under {} ms",

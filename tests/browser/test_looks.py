@@ -59,7 +59,7 @@ def test_a_researcher_signs_in_and_sees_raters_finish_live(study, open_tab, addr
     page.goto(facestudy("signin", "--port", address.rpartition(":")[2]).out.strip())
     check_page(page)
     page.get_by_role("link", name="faces", exact=True).click()
-    expect(page.locator("#preference")).to_contain_text("pixelate")
+    expect(page.locator("[data-name=preference]")).to_contain_text("pixelate")
     check_page(page)
     Visitor(study).take_part()
     expect(page.locator("[data-live=complete]")).to_have_text("1")

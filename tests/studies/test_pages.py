@@ -61,7 +61,10 @@ def test_the_page_shows_the_exports_tables_and_follows_new_answers(study, resear
     assert "Interim results" in page
     assert tables["preference"][0]["raters"] == 3
     for name in "preference", "identification", "recall", "transfer_recall":
-        assert format_cell(tables[name][0]) in page.split(f'id="{name}"')[1].split("</table>")[0]
+        assert (
+            format_cell(tables[name][0])
+            in page.split(f'data-name="{name}"')[1].split("</table>")[0]
+        )
 
 
 def test_a_researcher_pauses_a_study_from_its_page(study, researcher):

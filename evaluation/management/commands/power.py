@@ -82,7 +82,8 @@ class Command(base.Command):
             f" faces {parts.face:.4f} ({source})."
         )
         columns = ["Faces", "Raters", measure.capitalize(), "Cost"][: 4 if options["pay"] else 3]
-        lines = [format_plan(row)[: len(columns)] for row in rows if row["raters"]]
+        reached = sorted((row for row in rows if row["raters"]), key=lambda row: row["faces"])
+        lines = [format_plan(row)[: len(columns)] for row in reached]
         print(
             render_text([Sheet("power", "Designs that reach it", columns, lines, 0, [note])]),
             end="",
