@@ -5,6 +5,9 @@ import os
 import sys
 from importlib.metadata import version
 
+from facestudy.home import HOME, make_home
+
+TOOLS = ("protect", "recall", "analyze", "power", "models")
 HELP = """\
 usage: facestudy COMMAND [options]
 
@@ -43,6 +46,13 @@ def main() -> None:
     else:
         from django.core.management import execute_from_command_line
 
+        if arguments[0] not in TOOLS:
+            try:
+                make_home()
+            except OSError as error:
+                sys.exit(
+                    f"Cannot make the data folder {HOME}: {error.strerror}. Set FACESTUDY_HOME."
+                )
         # Not setdefault: the variable may be left over from another Django project.
         os.environ["DJANGO_SETTINGS_MODULE"] = "facestudy.settings"
         execute_from_command_line(["facestudy", *arguments])

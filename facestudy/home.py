@@ -11,12 +11,16 @@ HOME = Path(os.environ.get("FACESTUDY_HOME") or platformdirs.user_data_path("fac
 HOME = HOME.expanduser().absolute()
 
 
+def make_home() -> None:
+    HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
 @functools.cache
 def read_secret_key() -> str:
     """Read the key, which is made on first use. Commands that need no database never ask."""
     from filelock import FileLock
 
-    HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_home()
     path = HOME / "secret-key"
     with FileLock(HOME / ".secret-key.lock"):  # Two first commands must agree on one key.
         path.touch(mode=0o600)

@@ -80,13 +80,13 @@ def mark_inside(size: tuple[int, int], landmarks: np.ndarray) -> Tensor:
     return ((points >= 0) & (points < torch.tensor(size))).all(dim=-1).float()
 
 
-def paste_edit(pixels: Image.Image, landmarks: np.ndarray, edit: Edit) -> Image.Image:
-    """Apply one face's edit at the photo's own resolution. No other pixel changes."""
+def paste_edit(pixels: Image.Image, landmarks: np.ndarray, edit: Edit) -> bool:
+    """Apply one face's edit in place, at the photo's resolution. Say if any pixel changed."""
     matrix = fit_alignment(landmarks)
     left, top, right, bottom = box = bound_crop(matrix, pixels.size)
-    source = to_tensor(pixels.crop(box))[None]
+    before = pixels.crop(box)
+    source = to_tensor(before)[None]
     origin, size = torch.tensor([left, top]), torch.tensor([right - left, bottom - top])
-    result = pixels.copy()
     for row in range(top, bottom, STRIP_ROWS):
         end = min(row + STRIP_ROWS, bottom)
         points = list_points((left, row, right, end))
@@ -101,8 +101,8 @@ def paste_edit(pixels: Image.Image, landmarks: np.ndarray, edit: Edit) -> Image.
             strip = strip * (1 + enlarge(edit.gain[:, channels], grid))
         if edit.offset is not None:
             strip = strip + enlarge(edit.offset[:, channels], grid)
-        result.paste(to_image(strip[0]), (left, row))
-    return result
+        pixels.paste(to_image(strip[0]), (left, row))
+    return pixels.crop(box).tobytes() != before.tobytes()
 
 
 def list_points(box: tuple[int, int, int, int]) -> Tensor:

@@ -27,10 +27,6 @@ class Photo:
     alpha: Image.Image | None = None
     profile: bytes | None = None  # the ICC profile, without which wide-gamut colors would shift
 
-    @property
-    def gray(self) -> bool:
-        return self.pixels.mode == "L"
-
 
 def read_photo(path: Path) -> Photo:
     too_large = f"has more than {MAX_PIXELS // 10**6} megapixels"

@@ -93,7 +93,6 @@ class Protector:
         batch = Batch(
             crops=torch.stack(crops).to(device),
             inside=torch.stack(inside).to(device),
-            gray=torch.tensor([waiting.photo.gray for waiting, _ in faces], device=device),
             generators=[torch.Generator().manual_seed(seed) for seed in seeds],
             surrogates=[load_recognizer(card) for card in self.surrogates],
             decoys=self.decoys,
@@ -108,12 +107,10 @@ class Protector:
 
 def save_edits(waiting: Waiting, edits: list[Edit]) -> Outcome:
     outcome = Outcome(waiting.source, waiting.target)
-    pixels = waiting.photo.pixels
     for face, edit in zip(waiting.faces, edits, strict=True):
         if not all(field.isfinite().all() for field in vars(edit).values() if field is not None):
             return replace(outcome, problem="the optimization diverged; lower the rate")
-        before, pixels = pixels, paste_edit(pixels, face.landmarks, edit)
-        if pixels.tobytes() == before.tobytes():
+        if not paste_edit(waiting.photo.pixels, face.landmarks, edit):
             return replace(outcome, problem="the method left a face unchanged")
-    write_photo(replace(waiting.photo, pixels=pixels), waiting.target)
+    write_photo(waiting.photo, waiting.target)
     return replace(outcome, faces=len(edits))

@@ -12,13 +12,13 @@ from protection.progress import Advance
 from protection.recognizers.runner import Recognizer
 
 FEATHER = 14
+MAX_GRAY_CHROMA = 3 / 255
 
 
 @dataclass
 class Batch:
     crops: Tensor  # N x 3 x 128 x 128, RGB in [0, 1]
     inside: Tensor  # N x 1 x 128 x 128, one where the crop lies on the photo
-    gray: Tensor  # N, true where the photo has no color
     generators: list[torch.Generator]  # one a face, so that no result depends on its batch
     surrogates: list[Recognizer]
     decoys: Decoys
@@ -31,10 +31,16 @@ class Batch:
         ramp = smooth_step((torch.minimum(steps, CROP - 1 - steps) - 1) / FEATHER)
         return torch.outer(ramp, ramp)[None, None]
 
+    @cached_property
+    def gray(self) -> Tensor:
+        """N x 1 x 1 x 1: whether a face is black and white, but for a scan's or a JPEG's noise."""
+        chroma = self.crops.amax(dim=1, keepdim=True) - self.crops.amin(dim=1, keepdim=True)
+        return chroma.mean(dim=(2, 3), keepdim=True) < MAX_GRAY_CHROMA
+
     def confine(self, change: Tensor) -> Tensor:
         """Fade a change of color out at the edge, and keep it gray on a gray photo."""
         gray = change.mean(dim=1, keepdim=True)
-        return torch.where(self.gray.view(-1, 1, 1, 1), gray, change) * self.window
+        return torch.where(self.gray, gray, change) * self.window
 
     def draw_normal(self, *shape: int) -> Tensor:
         draws = [torch.randn(shape, generator=generator) for generator in self.generators]

@@ -24,8 +24,7 @@ class Command(base.Command):
             raise base.Failure(f"The database in {settings.HOME} failed: {error}.") from error
 
     def prepare(self) -> None:
-        """Create the data folder and bring the database up to date, so there is no set-up step."""
-        settings.HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+        """Bring the database up to date, so that there is no set-up step."""
         with FileLock(settings.HOME / ".migrate.lock"):  # Two commands may start at once.
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):

@@ -4,6 +4,7 @@ Each task is one endless balanced sequence of scored trials. Slot n takes the nt
 """
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
@@ -83,8 +84,7 @@ TASKS: dict[str, tuple[Schedule, Fill]] = {
 def plan_task(name: str, task: Task, design: TaskDesign, seed: int, slot: int) -> list[Planned]:
     schedule, fill = TASKS[name]
     random = Random(f"{seed}/{slot}/{name}")
-    scored = schedule(design, slot)
-    random.shuffle(scored)
+    scored = shuffle_in_blocks(schedule(design, slot), random)
     practice = [
         replace(fill(design, random, slot + n, False), kind="practice", expected="")
         for n in range(task.practice)
@@ -97,6 +97,17 @@ def plan_task(name: str, task: Task, design: TaskDesign, seed: int, slot: int) -
     for check in checks:
         scored.insert(random.randint(1, len(scored)), check)
     return [*practice, *scored, *repeats]
+
+
+def shuffle_in_blocks(trials: list[Planned], random: Random) -> list[Planned]:
+    """Show each condition or pair once before any comes again, so fatigue hits all alike."""
+    blocks: defaultdict[int, list[Planned]] = defaultdict(list)
+    seen: Counter[frozenset[str]] = Counter()
+    for trial in random.sample(trials, len(trials)):
+        conditions = frozenset(shown[1] for shown in (trial.first, trial.second) if shown)
+        blocks[seen[conditions]].append(trial)
+        seen[conditions] += 1
+    return [trial for block in blocks.values() for trial in random.sample(block, len(block))]
 
 
 def repeat(trial: Planned) -> Planned:

@@ -76,10 +76,11 @@ def test_a_pasted_edit_looks_as_it_did_in_the_loop():
     landmarks = find_subject(pixels).landmarks
     inside = alignment.mark_inside(pixels.size, landmarks)[None]
     original = alignment.cut_crop(pixels, landmarks)[None]
-    batch = engine.Batch(original, inside, torch.tensor([True]), [], [], DECOYS, print)
+    batch = engine.Batch(original, inside, [], [], DECOYS, print)
     flow = torch.tensor([0.04, -0.02]).view(1, 2, 1, 1) * batch.window
     edit = alignment.Edit(flow, gain=-0.2 * batch.window.expand(1, 3, -1, -1))
-    pasted = alignment.cut_crop(alignment.paste_edit(pixels, landmarks, edit), landmarks)
+    assert alignment.paste_edit(pixels, landmarks, edit)
+    pasted = alignment.cut_crop(pixels, landmarks)
     center = (..., slice(40, 100), slice(40, 90))
     assert (pasted - render(batch, edit))[center].abs().mean() < 0.006
     assert (pasted - original)[center].abs().mean() > 0.05
@@ -135,9 +136,9 @@ def test_the_loop_assumes_no_cpu_and_never_waits_for_a_value(name, monkeypatch):
         monkeypatch.setattr(module, "choose_device", lambda: meta)
     decoys = Decoys(None, set)
     decoys.embeddings["dlib"] = torch.zeros(40, 128, device=meta)
-    crops, gray = torch.zeros(2, 3, 128, 128, device=meta), torch.zeros(2, device=meta).bool()
+    crops = torch.zeros(2, 3, 128, 128, device=meta)
     generators, surrogates = [torch.Generator(), torch.Generator()], [runner.Recognizer(DLIB)]
-    batch = engine.Batch(crops, crops[:, :1], gray, generators, surrogates, decoys, float)
+    batch = engine.Batch(crops, crops[:, :1], generators, surrogates, decoys, float)
     method = METHODS.get(name)
     edit = method(**{"steps": 4} if method.uses_surrogates else {}).edit(batch)
     assert {field.device for field in vars(edit).values() if field is not None} == {meta}

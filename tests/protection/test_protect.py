@@ -81,6 +81,14 @@ def test_gray_stays_gray(tmp_path):
     assert protect(tmp_path, gray, arguments=[*QUICK, "--method", "fawkes"]).mode == "L"
 
 
+def test_no_color_appears_in_a_scanned_black_and_white_photo(tmp_path):
+    gray = np.asarray(portrait().convert("L").convert("RGB"), int).clip(20, 235)
+    scan = (gray + np.random.default_rng(0).integers(-1, 2, gray.shape)).astype(np.uint8)
+    arguments = [*QUICK, "--method", "fawkes", "--set", "steps=12"]
+    result = np.asarray(protect(tmp_path, Image.fromarray(scan), arguments=arguments))
+    assert np.ptp(result, axis=2).max() <= 2
+
+
 def test_alpha_is_kept(tmp_path):
     image = portrait()
     image.putalpha(Image.linear_gradient("L").resize(image.size))

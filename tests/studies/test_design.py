@@ -107,6 +107,16 @@ def test_every_trial_has_its_pictures_and_follows_from_the_seed(people, photos, 
     assert [kinds[kind] for kind in ("practice", "attention", "gold", "repeat")] == [4, 4, 4, 2]
 
 
+def test_each_pair_comes_as_early_and_as_late_as_the_others():
+    spec, plan = design(12, 2, 3, {"preference": {"trials": 12}})
+    openers = Counter()
+    for slot in range(90):
+        pairs = [frozenset([t.first[1], t.second[1]]) for t in list_scored(spec, plan, slot)]
+        assert [len(set(pairs[start : start + 3])) for start in range(0, 12, 3)] == [3] * 4
+        openers[pairs[0]] += 1
+    assert min(openers.values()) > 20
+
+
 def test_another_seed_gives_another_order():
     first, second = (plan_visit(*design(12, 2, 2, {"preference": {}}, seed), 0) for seed in (1, 2))
     assert first != second

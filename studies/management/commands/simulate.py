@@ -11,7 +11,7 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug", metavar="SLUG")
-        parser.add_argument("--raters", type=within(1, 100_000, int), required=True, metavar="N")
+        parser.add_argument("--raters", type=within(1, 10_000, int), required=True, metavar="N")
         parser.add_argument("--dropout", type=within(0, 1), default=0, metavar="P")
         parser.add_argument("--careless", type=within(0, 1), default=0.1, metavar="P")
 
