@@ -115,6 +115,7 @@ class HubWeights(Weights):
 
 @functools.cache
 def hash_once(path: Path, modified: int) -> str:
+    """`modified` is there to key the cache, so that a replaced file is hashed again."""
     return hash_file(path)
 
 

@@ -16,6 +16,11 @@ from protection.errors import UserError
 MIN_COUNT, MAX_COUNT = 3, 100_000
 
 
+def estimate_minutes(trials: int) -> float:
+    """Guess a visit's length: two minutes of reading, and four seconds a trial."""
+    return 2 + trials * 4 / 60
+
+
 @dataclass(frozen=True)
 class Components:
     """A rate, and the variance of one answer that is due to raters, to faces and to the rest."""

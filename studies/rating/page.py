@@ -7,13 +7,13 @@ from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_safe
 from markdown_it import MarkdownIt
 
+from evaluation.people.power import estimate_minutes
 from studies.models import Rater
 from studies.rating.access import open_link
 from studies.rating.serializers import MAX_COMMENT
 
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 PLAIN_TEXTS = ("title", "adult", "agree", "identification_question", "preference_question")
-SECONDS_A_TRIAL = 4
 
 
 def render_markdown(text: str) -> SafeString:
@@ -34,7 +34,7 @@ def rate(request: HttpRequest, key: str) -> HttpResponse:
         "tasks": spec.tasks,
         "min_px": spec.display.min_px,
         "recruited": bool(spec.recruiting.contract.id_parameter),
-        "minutes": 2 + round(trials * SECONDS_A_TRIAL / 60),
+        "minutes": round(estimate_minutes(trials)),
         "max_comment": MAX_COMMENT,
         "screening": [(render_markdown(each.question), each.options) for each in spec.screening],
         "texts": {

@@ -7,13 +7,16 @@ from evaluation import Row
 from evaluation.management.base import add_columns, add_level, read_level, read_share
 from evaluation.output.layout import Sheet
 from evaluation.output.text import render_text
-from evaluation.people.power import MAX_COUNT, Goal, assume_components, estimate_components
+from evaluation.people.power import (
+    MAX_COUNT,
+    Goal,
+    assume_components,
+    estimate_components,
+    estimate_minutes,
+)
 from evaluation.people.ratings import read_ratings
 from protection.errors import UserError
 from protection.management import base
-
-OVERHEAD_MINUTES = 2
-SECONDS_A_TRIAL = 4
 
 
 class Command(base.Command):
@@ -62,7 +65,7 @@ class Command(base.Command):
         fewest = goal.find_faces(MAX_COUNT // 2)
         if fewest is None:
             raise UserError(f"That needs more than {MAX_COUNT // 2:,} raters or faces.")
-        minutes = options["minutes"] or OVERHEAD_MINUTES + goal.trials * SECONDS_A_TRIAL / 60
+        minutes = options["minutes"] or estimate_minutes(goal.trials)
         more = {min(MAX_COUNT, round(fewest * factor)) for factor in (1.25, 1.5, 2, 4)}
         rows = [plan(goal, n, minutes, options["pay"]) for n in [faces, *sorted(more - {faces})]]
         if options["format"] == "json":
