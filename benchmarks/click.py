@@ -24,14 +24,14 @@ CLICK_AND_TIME = """screen => new Promise(done => {
 })"""
 
 
-def stop_preloading(route: Route) -> None:
-    route.fulfill(response=(reply := route.fetch()), body=reply.text().replace("AHEAD + 1", "1"))
-
-
 def time_clicks(browser: Browser, link: str, preload: bool) -> list[float]:
     page = browser.new_page()
-    if not preload:
-        page.route("**/trials.js", stop_preloading)
+
+    def serve_script(route: Route) -> None:  # Both runs pay for the interception.
+        script = (reply := route.fetch()).text()
+        route.fulfill(response=reply, body=script if preload else script.replace("AHEAD + 1", "1"))
+
+    page.route("**/trials.js", serve_script)
     page.goto(link)
     for box in "adult", "consent":
         page.check(f"[name={box}]")

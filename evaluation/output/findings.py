@@ -10,7 +10,9 @@ MAX_SENTENCES = 15
 
 def quote(row: Row, level: float, flip: bool = False) -> str:
     def percent(key: str) -> str:
-        return f"{100 * (1 - row[key] if flip else row[key]):.0f}%"
+        value = 100 * (1 - row[key] if flip else row[key])
+        nearly_all_or_none = 0 < min(value, 100 - value) < 1
+        return f"{value:.{int(nearly_all_or_none)}f}%"
 
     if row["low"] is None:
         return f"{percent('estimate')} (no interval)"
@@ -64,11 +66,15 @@ def choose_machine_rows(tables: Tables) -> tuple[list[Row], str]:
 def state_machines(tables: Tables, level: float) -> list[str]:
     rows, who = choose_machine_rows(tables)
     sentences = [
-        f"Searching a gallery of {row['gallery']:,} with {name_photos(row['condition'])}, machines"
-        f" ({who}) had the person in the first ten {quote(row, level)} of the time."
+        f"Machines ({who}) found the person in {quote(row, level)} of"
+        f" {name_photos(row['condition'])}."
         for row in rows
         if row["photos"]
     ]
+    if sentences:
+        sentences.append(f"Found means among the first ten of {rows[0]['gallery']:,} photos.")
+    else:
+        sentences.append("There is no recall, since it needs two photos of a person.")
     if not tables["transfer_recall"]:
         sentences.append(
             "No recognizer was held out, so this study says nothing about whether the protection"
