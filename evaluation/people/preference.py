@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import special
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from evaluation import Row, Tables
@@ -30,10 +29,17 @@ def tabulate_preference(votes: Votes, options: Analysis) -> Tables:
             cell = estimate_share((scores == score) * 1.0, clusters, options.level)
             shares.append({"a": a, "b": b, "outcome": outcome, **cell})
     if tested := [row for row in rows if row["p"] is not None]:
-        corrected = multipletests([row["p"] for row in tested], method="holm")[1]
+        corrected = correct_holm(np.array([row["p"] for row in tested]))
         for row, p in zip(tested, corrected, strict=True):
             row["p_holm"] = float(p)
     return {"preference": rows, "preference_shares": shares}
+
+
+def correct_holm(p: np.ndarray) -> np.ndarray:
+    """statsmodels' own runs the garbage collector on each call, which stalls a server's raters."""
+    order = np.argsort(p)
+    corrected = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(1, corrected)[np.argsort(order)]
 
 
 def bound_binomial(values: np.ndarray, level: float) -> Row:

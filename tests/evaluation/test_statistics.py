@@ -1,14 +1,17 @@
 import json
 import random
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from statsmodels.stats.multitest import multipletests
 
 from benchmarks.coverage import DESIGNS, measure_coverage
 from evaluation.output.findings import state_people
 from evaluation.output.layout import select
 from evaluation.people.options import Analysis
+from evaluation.people.preference import correct_holm
 from tests.evaluation.ratings import (
     IDENTIFICATION,
     PREFERENCE,
@@ -152,6 +155,11 @@ def test_kind_and_included_are_honored_and_results_also_come_without_exclusions(
     assert tables["preference_unfiltered"][0]["answers"] == 72
     [steady] = select(tables["consistency"], measure="with_self")
     assert (steady["rater"], steady["estimate"], steady["answers"]) == ("r0", 1, 1)
+
+
+def test_holms_correction_is_statsmodels():
+    p = np.random.default_rng(0).choice([0.001, 0.004, 0.01, 0.03, 0.2, 0.9], 15)
+    assert correct_holm(p) == pytest.approx(multipletests(p, method="holm")[1])
 
 
 def test_a_higher_level_widens_intervals(tmp_path):

@@ -164,6 +164,7 @@ def test_an_output_folder_inside_the_source_is_not_protected_again(tmp_path):
     assert [ran.out for ran in runs] == [f"{tmp_path}/out/a.png\n"] * 2
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_too_many_pixels_are_refused(tmp_path):
     Image.new("1", (12_000, 11_000)).save(tmp_path / "huge.png")
     ran = facestudy("protect", tmp_path / "huge.png", "--out", tmp_path / "out", "--method", "blur")
