@@ -9,10 +9,16 @@ import platformdirs
 
 HOME = Path(os.environ.get("FACESTUDY_HOME") or platformdirs.user_data_path("facestudy"))
 HOME = HOME.expanduser().absolute()
+DATABASE = HOME / "facestudy.sqlite3"
+STUDIES = HOME / "studies"
 
 
 def make_home() -> None:
+    """Keep faces, answers and ids from other users, even in a folder that they can read."""
     HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+    STUDIES.mkdir(mode=0o700, exist_ok=True)
+    if not DATABASE.exists():
+        DATABASE.touch(mode=0o600)
 
 
 @functools.cache

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from django.utils.functional import lazy
 
-from facestudy.home import HOME, read_secret_key
+from facestudy.home import DATABASE, HOME, STUDIES, read_secret_key
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the templates, styles and translations inside this package.
@@ -61,7 +61,7 @@ TEMPLATES = [
 DATABASES = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME / "facestudy.sqlite3",
+        "NAME": DATABASE,
         "CONN_MAX_AGE": None,
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
@@ -81,7 +81,7 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
-MEDIA_ROOT = HOME / "studies"
+MEDIA_ROOT = STUDIES
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1_000_000
 
 STATIC_URL = "/static/"

@@ -60,9 +60,11 @@ def test_tools_need_no_data_folder(tmp_path):
 
 def test_a_new_data_folder_is_private_and_has_its_own_key_and_no_password(tmp_path):
     keys = []
+    (tmp_path / "a").mkdir(mode=0o755)
     for home in tmp_path / "a", tmp_path / "b":
         assert "/signin/" in facestudy_apart("signin", FACESTUDY_HOME=home).out
-        assert home.stat().st_mode & 0o077 == (home / "secret-key").stat().st_mode & 0o077 == 0
+        for name in "secret-key", "facestudy.sqlite3", "studies":
+            assert (home / name).stat().st_mode & 0o077 == 0
         keys.append((home / "secret-key").read_text())
     assert keys[0] != keys[1]
     code = "print(settings.DEBUG, User.objects.get().has_usable_password())"

@@ -74,6 +74,7 @@ async function main() {
   let visit = await (privateToken ? send("GET", "visit/") : send("POST", `${link}/arrive/`, arrival));
   // Someone who returns after the end has come for their code, or to withdraw.
   const returning = visit.token && visit.step !== "trials";
+  if (returning) document.querySelector("#complete details").open = true; // They may have missed the debrief.
   if (visit.step === "consent") visit = await join(arrival);
   if (visit.token) {
     useToken(visit.token);
