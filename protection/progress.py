@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 
 from rich.console import Console
@@ -12,6 +13,19 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 LOG_EVERY_S = 30
 
 Advance = Callable[[float], None]
+Watcher = Callable[[str, float, float, float | None], None]  # label, done, total, seconds left
+
+WATCHER: ContextVar[Watcher] = ContextVar("watcher", default=lambda *progress: None)
+
+
+@contextmanager
+def watch_progress(watcher: Watcher) -> Iterator[None]:
+    """Tell `watcher` of every bar's progress. It can stop the work by raising an exception."""
+    token = WATCHER.set(watcher)
+    try:
+        yield
+    finally:
+        WATCHER.reset(token)
 
 
 def say(message: str) -> None:
@@ -31,12 +45,14 @@ def progress_bar(label: str, total: float) -> Iterator[Advance]:
     hidden = not (console.is_terminal and total)
     with Progress(*columns, console=console, disable=hidden, speed_estimate_period=300) as bar:
         task = bar.add_task(label, total=total)
-        done, logged = 0.0, time.monotonic()
+        done, logged, watcher = 0.0, time.monotonic(), WATCHER.get()
+        watcher(label, done, total, None)
 
         def advance(amount: float) -> None:
             nonlocal done, logged
             done += amount
             bar.update(task, completed=round(done, 6))
+            watcher(label, done, total, bar.tasks[0].time_remaining)
             if hidden and time.monotonic() - logged > LOG_EVERY_S:
                 logged = time.monotonic()
                 left = timedelta(seconds=int(bar.tasks[0].time_remaining or 0))
