@@ -11,12 +11,14 @@ HOME = Path(os.environ.get("FACESTUDY_HOME") or platformdirs.user_data_path("fac
 HOME = HOME.expanduser().absolute()
 DATABASE = HOME / "facestudy.sqlite3"
 STUDIES = HOME / "studies"
+PHOTO_SETS = HOME / "photosets"
 
 
 def make_home() -> None:
     """Keep faces, answers and ids from other users, even in a folder that they can read."""
     HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
-    STUDIES.mkdir(mode=0o700, exist_ok=True)
+    for folder in STUDIES, PHOTO_SETS:
+        folder.mkdir(mode=0o700, exist_ok=True)
     if not DATABASE.exists():
         DATABASE.touch(mode=0o600)
 

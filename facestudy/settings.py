@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from django.utils.functional import lazy
 
-from facestudy.home import DATABASE, HOME, STUDIES, read_secret_key
+from facestudy.home import DATABASE, HOME, PHOTO_SETS, STUDIES, read_secret_key
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the templates, styles and translations inside this package.
@@ -26,6 +26,7 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "django.contrib.messages",
+    "django.contrib.humanize",
     "rest_framework",
     "drf_spectacular",
     "protection",
@@ -40,6 +41,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
 ]
 ROOT_URLCONF = "facestudy.urls"
@@ -82,7 +84,9 @@ CACHES = {
     }
 }
 MEDIA_ROOT = STUDIES
+FILE_UPLOAD_TEMP_DIR = PHOTO_SETS  # The system's own may be small, or in memory.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1_000_000
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000  # The form of a study with 50 conditions.
 
 STATIC_URL = "/static/"
 STATIC_ROOT = ASSETS / "static"
@@ -106,12 +110,15 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["studies.rating.parser.BoundedJSONParser"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_THROTTLE_RATES": {"user": "1200/minute"},
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "facestudy",
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_AUTHENTICATION": [],
+    "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {"StudyStatus": "studies.models.Study.Status"},
 }
 
 LOGGING = {

@@ -1,19 +1,10 @@
-from django.contrib.auth.views import LogoutView
-from django.urls import path
+from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
-from studies.console import accounts, views
-from studies.console.sockets import CountsConsumer
+from studies.console.sockets import JobConsumer, StudyConsumer
 from studies.rating import api, page
 
 urlpatterns = [
-    path("", views.home, name="home"),
-    path("signin/<int:number>/<str:token>/", accounts.sign_in_by_link, name="signin"),
-    path("signout/", LogoutView.as_view(), name="signout"),
-    path("password/", accounts.set_password, name="password"),
-    path("studies/<slug:slug>/", views.show_study, name="study"),
-    path("studies/<slug:slug>/status/", views.control_study, name="control"),
-    path("studies/<slug:slug>/export.zip", views.download_export, name="export"),
     path("rate/<slug:key>/", page.rate, name="rate"),
     path("api/rate/links/<slug:key>/arrive/", api.ArriveView.as_view()),
     path("api/rate/links/<slug:key>/join/", api.JoinView.as_view()),
@@ -22,6 +13,11 @@ urlpatterns = [
     path("api/rate/finish/", api.FinishView.as_view()),
     path("api/rate/trials/<int:trial>/photos/<int:place>/", api.PhotoView.as_view()),
     path("api/schema/", SpectacularAPIView.as_view()),
+    path("api/", include("studies.api.urls")),
+    path("", include("studies.console.urls")),
 ]
 
-sockets = [path("studies/<slug:slug>/live/", CountsConsumer.as_asgi())]
+sockets = [
+    path("studies/<slug:slug>/live/", StudyConsumer.as_asgi()),
+    path("jobs/<int:number>/live/", JobConsumer.as_asgi()),
+]

@@ -1,6 +1,11 @@
-"""The production server."""
+"""The production server, and the worker beside it."""
 
+import os
 import socket
+import subprocess
+import sys
+import threading
+import time
 
 import uvicorn
 from django.conf import settings
@@ -10,6 +15,7 @@ from studies.links import find_address
 
 LOOPBACK = "127.0.0.1"
 BACKLOG = 2048
+RESTART_S = 5
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -26,6 +32,19 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     return listener, find_address(listener.getsockname()[1], name)
 
 
+def keep_worker() -> None:
+    """Run a worker, and another if it dies. It ends when this process does and its pipe closes."""
+    start = "from facestudy.console import main; main()"
+    command = [sys.executable, "-P", "-c", start, "worker", "--attached"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    while True:
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=environment
+        ) as worker:
+            worker.wait()
+        time.sleep(RESTART_S)
+
+
 def serve(listener: socket.socket) -> None:
     config = uvicorn.Config(
         "facestudy.asgi:application",
@@ -35,5 +54,7 @@ def serve(listener: socket.socket) -> None:
         server_header=False,
         backlog=BACKLOG,
         timeout_graceful_shutdown=5,
+        ws_max_size=1024,  # Pages only listen.
     )
+    threading.Thread(target=keep_worker, daemon=True).start()
     uvicorn.Server(config).run([listener])

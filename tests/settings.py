@@ -15,7 +15,9 @@ if (SHARED / "models").is_dir():
     os.environ.setdefault("FACESTUDY_MODELS", str(SHARED / "models"))
 atexit.register(shutil.rmtree, os.environ["FACESTUDY_HOME"], ignore_errors=True)
 
+from facestudy.home import make_home  # noqa: E402
 from facestudy.settings import *  # noqa: E402, F403
 from facestudy.settings import DATABASES  # noqa: E402
 
+make_home()
 DATABASES["default"]["TEST"] = {"NAME": DATABASES["default"]["NAME"]}

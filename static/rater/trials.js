@@ -29,7 +29,7 @@ async function waitForPhotos(trial, screen) {
     try {
       return await loadPhotos(trial);
     } catch (error) {
-      if (error.cause === 401 || error.cause === 404) throw error; // It ended in another tab.
+      if (error.cause === 401 || error.cause === 404) throw error; // It ended in another tab, or the trial was taken out.
       trouble.hidden = false;
       const click = new Promise((resolve) => (trouble.querySelector("button").onclick = resolve));
       await Promise.race([click, pause(RETRY_MS)]);
@@ -68,7 +68,7 @@ async function runTrial(trial) {
   const frames = listFrames(trial.task);
   for (const frame of frames) frame.replaceChildren();
   screen.querySelector("[data-practice]").hidden = !trial.practice;
-  screen.querySelector("[data-count]").textContent = `${trial.trial} / ${progress.max}`;
+  screen.querySelector("[data-count]").textContent = `${progress.value + 1} / ${progress.max}`;
   for (const text of screen.querySelectorAll("[data-instructed]")) {
     text.hidden = text.dataset.instructed !== trial.instructed;
   }
@@ -96,7 +96,7 @@ export async function runTrials(trials, outbox) {
   progress.hidden = false;
   for (const [place, trial] of left.entries()) {
     for (const coming of left.slice(place, place + AHEAD + 1)) loadPhotos(coming);
-    if (trials[trial.trial - 2]?.task !== trial.task) await ask(`${trial.task}-intro`);
+    if (trials[trials.indexOf(trial) - 1]?.task !== trial.task) await ask(`${trial.task}-intro`);
     outbox.add(await runTrial(trial));
     progress.value += 1;
   }

@@ -1,43 +1,90 @@
-"""Live counts of raters, for a study's page."""
+"""Live parts of pages. They poll the database, and so also hear the worker and commands."""
 
 import asyncio
 from typing import Any
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
+from django.contrib.auth import get_user
+from django.contrib.auth.models import User
+from django.contrib.sessions.backends.db import SessionStore
+from django.http import Http404, HttpRequest
+from django.template.loader import render_to_string
 
-from studies.models import Study
-from studies.status import count_people
+from studies.access import open_job, open_study
+from studies.api.serializers import JobSerializer
+from studies.reporting.live import watch_study
 
-POLL_S = 2
-
-
-@database_sync_to_async
-def read_counts(slug: str) -> dict[str, Any] | None:
-    study = Study.objects.defer("design").filter(slug=slug).first()
-    return count_people(study) if study else None
+POLL_S = 1
+FORBIDDEN = 4403
 
 
-class CountsConsumer(AsyncJsonWebsocketConsumer):
-    """It polls the database, and so also hears of changes that commands make."""
+class Watcher(AsyncJsonWebsocketConsumer):
+    """Send `facts` whenever they change, with the `parts` of the page that show them."""
 
-    watcher: asyncio.Task[None] | None = None
+    name = ""  # of the facts, in the parts' templates
+    parts: tuple[str, ...] = ()
+    task: asyncio.Task[None] | None = None
+    facts: dict[str, Any] | None = None
+
+    def read(self, user: User, **route: Any) -> dict[str, Any]:
+        raise NotImplementedError
+
+    @database_sync_to_async
+    def read_news(self) -> dict[str, Any] | None:
+        """Access is checked each time, so signing out or being removed ends the stream."""
+        request = HttpRequest()
+        request.session = SessionStore(self.scope["session"].session_key)
+        if not isinstance(user := get_user(request), User):
+            raise Http404
+        facts = self.read(user, **self.scope["url_route"]["kwargs"])
+        if facts == self.facts:
+            return None
+        self.facts, context = facts, {self.name: facts}
+        parts = {p: render_to_string(f"console/live/{p}.html", context) for p in self.parts}
+        plain = {key: value for key, value in facts.items() if isinstance(value, str | int)}
+        return {**plain, "parts": parts}
 
     async def connect(self) -> None:
-        if not self.scope["user"].is_authenticated:
+        try:
+            news = await self.read_news()
+        except Http404:
             await self.close()
             return
         await self.accept()
-        self.watcher = asyncio.create_task(self.watch(self.scope["url_route"]["kwargs"]["slug"]))
+        self.task = asyncio.create_task(self.watch(news))
 
-    async def watch(self, slug: str) -> None:
-        sent = None
-        while counts := await read_counts(slug):
-            if counts != sent:
-                await self.send_json(sent := counts)
-            await asyncio.sleep(POLL_S)
-        await self.close()
+    async def watch(self, news: dict[str, Any] | None) -> None:
+        try:
+            while True:
+                if news:
+                    await self.send_json(news)
+                await asyncio.sleep(POLL_S)
+                news = await self.read_news()
+        except Http404:
+            await self.close(FORBIDDEN)
+        except Exception:
+            await self.close()  # The page then connects again.
+            raise
+
+    async def receive(self, *arguments: Any, **options: Any) -> None:
+        """Pages only listen."""
 
     async def disconnect(self, code: int) -> None:
-        if self.watcher:
-            self.watcher.cancel()
+        if self.task:
+            self.task.cancel()
+
+
+class StudyConsumer(Watcher):
+    name, parts = "live", ("counts", "latest", "estimates", "pace", "balance")
+
+    def read(self, user: User, **route: Any) -> dict[str, Any]:
+        simulated = self.scope["query_string"] == b"raters=simulated"
+        return watch_study(open_study(user, route["slug"]), simulated)
+
+
+class JobConsumer(Watcher):
+    name, parts = "job", ("progress",)
+
+    def read(self, user: User, **route: Any) -> dict[str, Any]:
+        return dict(JobSerializer(open_job(user, route["number"])).data)

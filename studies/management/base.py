@@ -14,6 +14,7 @@ from protection.errors import UserError, suggest
 from protection.management import base
 from protection.progress import say
 from studies.models import Study
+from studies.status import require_prepared
 
 
 class Command(base.Command):
@@ -33,6 +34,7 @@ class Command(base.Command):
 
 def find_study(slug: str) -> Study:
     if study := Study.objects.filter(slug=slug.lower()).first():
+        require_prepared(study)
         return study
     slugs = list(Study.objects.values_list("slug", flat=True))
     hint = suggest(slug, slugs) if slugs else "Launch one with `facestudy run STUDY.toml`."

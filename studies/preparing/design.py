@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from evaluation.machines.photosets import Entry
-from protection.errors import UserError
+from studies.errors import BadSettings
 from studies.spec import StudySpec
 
 DEFAULT_TRIALS = 40
@@ -59,12 +59,26 @@ def take_rounds(albums: Albums, needed: int) -> list[Entry]:
     return photos
 
 
-def design_preference(albums: Albums, trials: int | None, pairs: int) -> Design:
-    most = sum(map(len, albums)) // 2 * 2 * pairs
+def count_preference_trials(sizes: Sequence[int], trials: int | None, pairs: int) -> int:
+    """`sizes` has the number of each person's photos."""
+    most = sum(sizes) // 2 * 2 * pairs
     if not most:
-        raise UserError("tasks.preference: needs two photos with a face in all its conditions.")
-    trials = trials or min(DEFAULT_TRIALS, max(1, len(albums) // 2) * 2 * pairs)
-    require_enough("preference", trials, most)
+        raise BadSettings(
+            {"tasks.preference": "needs two photos with a face in all its conditions."}
+        )
+    trials = trials or min(DEFAULT_TRIALS, max(1, len(sizes) // 2) * 2 * pairs)
+    return require_enough("preference", trials, most)
+
+
+def count_identification_trials(sizes: Sequence[int], trials: int | None) -> int:
+    probes = [size - 1 for size in sizes if size > 1]
+    if len(probes) < 2:
+        raise BadSettings({"tasks.identification": "needs two people with two photos each."})
+    return require_enough("identification", trials or min(DEFAULT_TRIALS, len(probes)), sum(probes))
+
+
+def design_preference(albums: Albums, trials: int | None, pairs: int) -> Design:
+    trials = count_preference_trials([*map(len, albums)], trials, pairs)
     photos = take_rounds(albums, 2 * math.ceil(trials / 2 / pairs))
     return {"trials": trials, "photos": [name_photo(entry) for entry in photos]}
 
@@ -73,11 +87,8 @@ def design_identification(
     albums: Albums, trials: int | None, foils: str, vectors: Vectors, seed: int
 ) -> Design:
     """A person's first photo is their reference, and the following ones are probes."""
+    trials = count_identification_trials([*map(len, albums)], trials)
     albums = [album for album in albums if len(album) > 1]
-    if len(albums) < 2:
-        raise UserError("tasks.identification: needs two people with two photos each.")
-    trials = trials or min(DEFAULT_TRIALS, len(albums))
-    require_enough("identification", trials, sum(len(album) - 1 for album in albums))
     probes = take_rounds([album[1:] for album in albums], trials)
     likeness = compare_people(albums, vectors)
     scores = likeness.copy()
@@ -115,9 +126,11 @@ def compare_people(albums: Albums, vectors: Vectors) -> np.ndarray:
     return np.mean(matrices, axis=0)
 
 
-def require_enough(task: str, trials: int, most: int) -> None:
+def require_enough(task: str, trials: int, most: int) -> int:
     if trials > most:
-        raise UserError(
-            f"tasks.{task}.trials: {trials} would show a rater a photo twice. The nearest valid"
-            f" value is {most}; more trials need more photos."
+        problem = (
+            f"{trials} would show a rater a photo twice. The nearest valid value is {most};"
+            " more trials need more photos."
         )
+        raise BadSettings({f"tasks.{task}.trials": problem})
+    return trials

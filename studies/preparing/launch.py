@@ -1,6 +1,7 @@
 """Launching a study, and keeping a launched one frozen."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,14 @@ from django.utils import timezone, translation
 from filelock import FileLock, Timeout
 
 from protection.errors import UserError
-from protection.recognizers import require_cards
+from protection.recognizers import RECOGNIZERS
 from protection.weights import LPIPS_BACKBONE, Weights
+from studies.errors import BadSettings
 from studies.models import Measurement, Picture, Rater, Study
 from studies.preparing.inputs import Inputs, read_inputs
 from studies.rating.slots import count_finished
 from studies.spec import StudySpec
+from studies.spec.files import locate
 
 FROZEN = (
     "A launched study is frozen. Give this one a new slug, or pass --replace if no person has"
@@ -23,29 +26,52 @@ FROZEN = (
 )
 
 
-def run_study(spec: StudySpec, base: Path, replace: bool = False) -> Study:
-    """Prepare and launch a study, or confirm that it is launched. `base` anchors its paths."""
-    folder = Path(settings.MEDIA_ROOT) / spec.slug
+@contextmanager
+def lock_folder(slug: str) -> Iterator[Path]:
+    """Let one process at a time write a study's photos."""
+    folder = Path(settings.MEDIA_ROOT) / slug
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / ".lock", timeout=0):
-            launched = Study.objects.filter(slug=spec.slug).first()
-            if launched and not replace:
-                return update_launched(launched, spec, read_inputs(spec, base))
-            require_no_people(spec.slug)
-            return launch(spec, read_inputs(spec, base), folder)
+            yield folder
     except Timeout:
-        raise UserError(f"Another `facestudy run` is working on '{spec.slug}'.") from None
+        raise UserError(f"Another `facestudy run` or a job is working on '{slug}'.") from None
 
 
-def launch(spec: StudySpec, inputs: Inputs, folder: Path) -> Study:
+def run_study(spec: StudySpec, base: Path, replace: bool = False) -> Study:
+    """Prepare and launch a study, or confirm that it is launched. `base` anchors its paths."""
+    with lock_folder(spec.slug) as folder:
+        study = Study.objects.filter(slug=spec.slug).first()
+        if study and study.owner:
+            raise UserError(f"'{spec.slug}' belongs to the account {study.owner}. Use a new slug.")
+        if study and not replace:
+            study = update_launched(study, spec, read_inputs(spec, base))
+        else:
+            require_no_people(spec.slug)
+            study = launch(spec, read_inputs(spec, base), folder)
+    study.originals = str(locate(spec.photos.folder, base, "photos.folder").resolve())
+    study.save(update_fields=["originals"])
+    return study
+
+
+def prepare_draft(study: Study) -> Study:
+    """Protect and measure a draft, whose paths name photo sets. People cannot join it yet."""
+    with lock_folder(study.slug) as folder:
+        inputs = read_inputs(study.spec, settings.PHOTO_SETS)
+        for weights in list_weights(study.spec):
+            if not weights.locate():
+                weights.pull()
+        return launch(study.spec, inputs, folder, Study.Status.READY)
+
+
+def launch(spec: StudySpec, inputs: Inputs, folder: Path, status: str = Study.Status.OPEN) -> Study:
     require_language(spec.display.language.lower())
     weights = require_weights(spec)
 
     from studies.preparing.prepare import prepare_study  # It imports torch, which takes seconds.
 
     design, pictures, measurement = prepare_study(spec, inputs, weights, folder)
-    study = save_study(spec, design, pictures, measurement)
+    study = save_study(spec, design, pictures, measurement, status)
     in_use = {Path(str(picture.file)).name for picture in pictures}
     for path in (folder / "shown").glob("*.png"):
         if path.name not in in_use:
@@ -54,7 +80,11 @@ def launch(spec: StudySpec, inputs: Inputs, folder: Path) -> Study:
 
 
 def save_study(
-    spec: StudySpec, design: dict[str, Any], pictures: list[Picture], measurement: Measurement
+    spec: StudySpec,
+    design: dict[str, Any],
+    pictures: list[Picture],
+    measurement: Measurement,
+    status: str = Study.Status.OPEN,
 ) -> Study:
     with transaction.atomic():
         require_no_people(spec.slug)  # Someone may have joined while the photos were protected.
@@ -63,12 +93,13 @@ def save_study(
             defaults={
                 "settings": spec.model_dump(mode="json"),
                 "design": design,
-                "status": Study.Status.OPEN,
+                "status": status,
                 "launched_at": timezone.now(),
             },
         )
         study.raters.all().delete()
         study.pictures.all().delete()
+        study.snapshots.all().delete()
         measurement.study = study
         measurement.save()
         for picture in pictures:
@@ -80,16 +111,21 @@ def save_study(
 def require_language(language: str) -> None:
     with translation.override(language):
         if language.split("-")[0] != "en" and translation.gettext("Photo study") == "Photo study":
-            raise UserError(
-                f"display.language: the raters' pages have no translation into '{language}'."
+            problem = (
+                f"the raters' pages have no translation into '{language}'."
                 f" Choose 'en' or 'de', or add a catalog under {settings.LOCALE_PATHS[0]}."
             )
+            raise BadSettings({"display.language": problem})
+
+
+def list_weights(spec: StudySpec) -> list[Weights]:
+    methods = [each.build_method() for each in spec.conditions.values() if each.method]
+    weights = [RECOGNIZERS.get(name).weights for name in spec.all_recognizers()]
+    return weights + [each for method in methods for each in method.weights] + [LPIPS_BACKBONE]
 
 
 def require_weights(spec: StudySpec) -> list[Weights]:
-    methods = [each.build_method() for each in spec.conditions.values() if each.method]
-    weights = [card.weights for card in require_cards(spec.all_recognizers())]
-    weights += [each for method in methods for each in method.weights] + [LPIPS_BACKBONE]
+    weights = list_weights(spec)
     for each in weights:
         each.require()
     return weights
@@ -102,16 +138,23 @@ def require_no_people(slug: str) -> None:
 
 def update_launched(study: Study, spec: StudySpec, inputs: Inputs) -> Study:
     """Take a new title, quota or completion code. Refuse any change to the design."""
-    typed = spec.model_dump(mode="json")
-    changed = [
-        key
-        for key in list_changes(study.spec.model_dump(mode="json"), typed)
-        if key == "recruiting.recruiter" or key.split(".")[0] not in ("title", "recruiting")
-    ]
-    if changed:
+    if changed := list_frozen_changes(study.spec, spec):
         raise UserError(f"'{spec.slug}' was launched with another {', '.join(changed)}. {FROZEN}")
     if inputs.fingerprint() != study.measurement.provenance["inputs_sha256"]:
         raise UserError(f"The photos of '{spec.slug}' have changed since its launch. {FROZEN}")
+    return update_recruiting(study, spec)
+
+
+def is_frozen(key: str) -> bool:
+    return key == "recruiting.recruiter" or key.split(".")[0] not in ("title", "recruiting")
+
+
+def list_frozen_changes(old: StudySpec, new: StudySpec) -> list[str]:
+    changes = list_changes(old.model_dump(mode="json"), new.model_dump(mode="json"))
+    return [key for key in changes if is_frozen(key)]
+
+
+def update_recruiting(study: Study, spec: StudySpec) -> Study:
     studies = Study.objects.filter(pk=study.pk)
     with transaction.atomic():
         finished = count_finished(study)
@@ -119,7 +162,7 @@ def update_launched(study: Study, spec: StudySpec, inputs: Inputs) -> Study:
             studies.update(status=Study.Status.CLOSED)
         elif finished >= study.spec.recruiting.raters:  # It had closed at the old quota.
             studies.update(status=Study.Status.OPEN)
-        studies.update(settings=typed)
+        studies.update(settings=spec.model_dump(mode="json"))
     return studies.get()
 
 

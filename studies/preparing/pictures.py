@@ -1,22 +1,27 @@
 """The files that raters see: one size, one format, and no metadata."""
 
+from __future__ import annotations
+
 import io
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from PIL import Image, ImageCms
 
 from evaluation import ORIGINAL
-from evaluation.machines.attack import Sightings
 from evaluation.machines.photosets import Entry
-from protection.detection import Face
 from protection.files import hash_values, write_whole
 from protection.photos import Photo, read_photo
 from protection.progress import progress_bar
 from studies.models import Picture
 from studies.preparing.design import Design, name_photo
 from studies.spec.study import DAMAGED
+
+if TYPE_CHECKING:  # They import torch, and the gallery runs in the web process.
+    from evaluation.machines.attack import Sightings
+    from protection.detection import Face
 
 MAX_UNTOUCHED = 1024
 FRAME = 512

@@ -137,6 +137,6 @@ class PhotoView(RaterView):
         """Give a trial's photo: 1 is the original, 2 the probe or the left, 3 the right."""
         if place not in PLACES or self.rater.status not in visits.UNDER_WAY:
             raise Http404
-        shown = self.rater.trials.filter(position=trial).values(PLACES[place])
+        shown = self.rater.trials.filter(position=trial, skipped=False).values(PLACES[place])
         with get_object_or_404(Picture, pk__in=shown).file.open() as file:
             return HttpResponse(file.read(), content_type="image/png")

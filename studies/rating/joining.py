@@ -64,7 +64,7 @@ def find_visit(study: Study, arrival: Arrival) -> Rater | None:
 
 def require_slot(study: Study, kind: str) -> int:
     if kind == Rater.Kind.PERSON and study.status != Study.Status.OPEN:
-        raise Refusal("paused" if study.status == Study.Status.PAUSED else "full")
+        raise Refusal("full" if study.status == Study.Status.CLOSED else "paused")
     slot = find_free_slot(study, kind)
     if slot is None:
         raise Refusal("full")
@@ -105,8 +105,10 @@ def create_trials(rater: Rater, slot: int) -> None:
     study = rater.study
     plan = plan_visit(study.spec, study.design, slot)
     photos = {shown[0] for trial in plan for shown in (trial.reference, trial.first)}
-    rows = study.pictures.filter(photo__in=photos).values_list("photo", "condition", "pk")
+    present = study.pictures.filter(photo__in=photos).exclude(file="")
+    rows = present.values_list("photo", "condition", "pk")
     pictures = {(photo, condition): pk for photo, condition, pk in rows}
+    plan = [trial for trial in plan if trial.reference in pictures and trial.first in pictures]
     Trial.objects.bulk_create(
         Trial(
             rater=rater,

@@ -1,5 +1,6 @@
 """The one page of a visit. It holds every screen, and its script shows one at a time."""
 
+from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import translation
@@ -20,14 +21,13 @@ def render_markdown(text: str) -> SafeString:
     return mark_safe(MARKDOWN.render(text))
 
 
+@login_not_required
 @require_safe
 def rate(request: HttpRequest, key: str) -> HttpResponse:
     study, kind = open_link(key)
     spec = study.spec
-    trials = sum(
-        study.design[name]["trials"] + task.practice + task.attention + task.gold + task.repeats
-        for name, task in spec.tasks.in_order().items()
-    )
+    tasks = spec.tasks.in_order().items()
+    trials = sum(study.design[name]["trials"] + task.unscored for name, task in tasks)
     context = {
         "key": key,
         "preview": kind == Rater.Kind.PREVIEW,

@@ -61,7 +61,7 @@ def finish(rater: Rater, comment: str = "") -> None:
     mark_present(rater)
     rater.refresh_from_db(fields=["status", "outcome", "comment", "finished_at"])
     if rater.status == Rater.Status.ACTIVE:
-        if rater.trials.filter(answer__isnull=True).exists():
+        if rater.trials.filter(answer__isnull=True, skipped=False).exists():
             raise Refusal("trials")
         own_exit = study.spec.recruiting.failed_checks
         failed = (own_exit.code or own_exit.url) and count_failed_checks(rater) >= FAILED_CHECKS
@@ -84,6 +84,8 @@ def withdraw(rater: Rater) -> None:
     """Erase all that a rater said. Their id and outcome stay, so that they are still paid."""
     lock_study(rater.study)
     rater.trials.all().delete()
+    if rater.kind == Rater.Kind.PERSON:
+        rater.study.snapshots.filter(simulated=False).delete()
     Rater.objects.filter(pk=rater.pk).update(
         status=Rater.Status.WITHDRAWN, holds_slot=False, screening=[], comment=""
     )
@@ -100,9 +102,8 @@ def describe_visit(rater: Rater) -> dict[str, Any]:
     if rater.status not in UNDER_WAY:
         ending = describe_exit(rater.study, rater.kind, rater.outcome, rater.recruit)
         return {"step": rater.status, "token": rater.token, **ending}
-    rows = rater.trials.order_by("position").values_list(
-        "position", "task", "kind", "expected", "answer"
-    )
+    asked = rater.trials.filter(skipped=False).order_by("position")
+    rows = asked.values_list("position", "task", "kind", "expected", "answer")
     trials = [
         {
             "trial": position,

@@ -1,10 +1,13 @@
-"""Writing a study's results to a folder."""
+"""The files of a study's results. Each is written only when it is asked for."""
 
 import json
+from collections.abc import Callable
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 
-from evaluation.output.figures import FIGURES, draw_figures
+from evaluation import Row
+from evaluation.output.figures import FIGURES, Drawing, draw_figures
 from evaluation.output.layout import TITLES, VARIANTS, Sheet, lay_out_all
 from evaluation.output.paper import lay_out_paper
 from evaluation.output.spreadsheet import render_csv, render_rows, write_csv, write_excel
@@ -14,40 +17,44 @@ from studies.reporting.results import Results
 
 FIGURE_FORMATS = ("svg", "pdf")
 
+Writers = dict[str, Callable[[Path], object]]  # by the file's name in the export
+
+
+def list_files(results: Results, faces: bool = False) -> Writers:
+    """A figure that the tables lack the rows for is listed too, but writes nothing."""
+    tables, level = results.tables, results.level
+    workbook = {name: rows for name, rows in tables.items() if rows}
+    sheets = {name: lay_out_all({name: rows}, level) for name, rows in workbook.items()}
+    paper = {name: each for name, each in lay_out_paper(tables, level).items() if each}
+    workbook |= {name: list_lines(each) for name, each in paper.items()}
+    draw = cache(lambda: draw_figures(tables, level, FIGURE_FORMATS))
+    files: Writers = {
+        "report.html": lambda path: write_text(render_report(results, draw(), faces), path),
+        "results.json": lambda path: write_text(render_tables(tables, "json", level), path),
+        "tables.xlsx": partial(write_excel, workbook),
+        "answers.csv": partial(write_answers, results),
+        "raters.csv": partial(write_rows, results.raters),
+        "study.json": partial(write_json, results.describe_study()),
+    }
+    for name, each in (sheets | paper).items():
+        files[f"tables/{name}.tex"] = partial(write_sheets, render_latex, each)
+        files[f"tables/{name}.md"] = partial(write_sheets, render_markdown, each)
+        files[f"tables/{name}.csv"] = partial(write_rows, workbook[name])
+    for name in paper:
+        files[f"tables/{name}.json"] = partial(write_json, workbook[name])
+    for name, form in product(FIGURES, FIGURE_FORMATS):
+        files[f"figures/{name}.{form}"] = partial(write_figure, draw, name, form)
+    return files
+
 
 def export_results(results: Results, out: Path, faces: bool = False) -> None:
-    tables, level = results.tables, results.level
-    drawings = draw_figures(tables, level, FIGURE_FORMATS)
-    paper = lay_out_paper(tables, level)
+    files = list_files(results, faces)
+    paper = lay_out_paper(results.tables, results.level)
     clear_earlier(out, [*paper, *map("".join, product(TITLES, ["", *VARIANTS]))])
     for folder in "tables", "figures":
         (out / folder).mkdir(parents=True, exist_ok=True)
-
-    write_text(render_tables(tables, "json", level), out / "results.json")
-    write_text(json.dumps(results.describe_study(), indent=1) + "\n", out / "study.json")
-    write_text(render_report(results, drawings, faces), out / "report.html")
-    answers = results.answers.astype({"confidence": "Int64"}).astype(object)
-    rows = answers.where(answers.notna(), None).itertuples(index=False)
-    write_csv(render_csv(list(answers), rows), out / "answers.csv")
-    write_csv(render_rows(results.raters), out / "raters.csv")
-
-    workbook = {name: rows for name, rows in tables.items() if rows}
-    for name, table in workbook.items():
-        write_sheets(lay_out_all({name: table}, level), out / "tables" / name)
-    for name, sheets in paper.items():
-        if sheets:
-            write_sheets(sheets, out / "tables" / name)
-            workbook[name] = [
-                {"table": sheet.title, **dict(zip(sheet.columns, line, strict=True))}
-                for sheet in sheets
-                for line in sheet.rows
-            ]
-            write_text(json.dumps(workbook[name], indent=1) + "\n", out / "tables" / f"{name}.json")
-    for name, table in workbook.items():
-        write_csv(render_rows(table), out / "tables" / f"{name}.csv")
-    write_excel(workbook, out / "tables.xlsx")
-    for drawing, form in product(drawings, FIGURE_FORMATS):
-        (out / "figures" / f"{drawing.name}.{form}").write_bytes(drawing.files[form])
+    for name, write in files.items():
+        write(out / name)
 
 
 def clear_earlier(out: Path, names: list[str]) -> None:
@@ -59,9 +66,36 @@ def clear_earlier(out: Path, names: list[str]) -> None:
             (out / "figures" / f"{name}.{form}").unlink(missing_ok=True)
 
 
-def write_sheets(sheets: list[Sheet], stem: Path) -> None:
-    write_text(render_markdown(sheets), stem.with_suffix(".md"))
-    write_text(render_latex(sheets), stem.with_suffix(".tex"))
+def list_lines(sheets: list[Sheet]) -> list[Row]:
+    return [
+        {"table": sheet.title, **dict(zip(sheet.columns, line, strict=True))}
+        for sheet in sheets
+        for line in sheet.rows
+    ]
+
+
+def write_answers(results: Results, path: Path) -> None:
+    answers = results.answers.astype({"confidence": "Int64"}).astype(object)
+    rows = answers.where(answers.notna(), None).itertuples(index=False)
+    write_csv(render_csv(list(answers), rows), path)
+
+
+def write_figure(draw: Callable[[], list[Drawing]], name: str, form: str, path: Path) -> None:
+    for drawing in draw():
+        if drawing.name == name:
+            path.write_bytes(drawing.files[form])
+
+
+def write_sheets(render: Callable[[list[Sheet]], str], sheets: list[Sheet], path: Path) -> None:
+    write_text(render(sheets), path)
+
+
+def write_rows(rows: list[Row], path: Path) -> None:
+    write_csv(render_rows(rows), path)
+
+
+def write_json(value: object, path: Path) -> None:
+    write_text(json.dumps(value, indent=1) + "\n", path)
 
 
 def write_text(text: str, path: Path) -> None:

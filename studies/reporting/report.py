@@ -2,6 +2,9 @@
 
 import base64
 import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -15,8 +18,10 @@ from studies.models import Study
 from studies.reporting.methods import trace_flow, write_methods
 from studies.reporting.results import MACHINE_TABLES, Results
 from studies.spec.study import DAMAGED
+from studies.status import is_interim
 
 OPEN_TABLES = ("preference", "identification", "agreement", "transfer_recall", "quality")
+PAPER_TABLE = re.compile(r"tables/paper_.*\.tex")
 SAMPLE_PHOTOS = 4
 
 
@@ -24,19 +29,26 @@ def embed_file(content: bytes, kind: str) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def render_results(results: Results, drawings: list[Drawing]) -> str:
+def render_results(results: Results, drawings: list[Drawing], files: Sequence[str] = ()) -> str:
+    """`files` are the export's files to link to, as the study's page does."""
     study, tables = results.study, results.tables
     sheets = lay_out_all(
         {k: rows for k, rows in tables.items() if k != "consistency"}, results.level
     )
     context = {
+        "slug": study.slug,
+        "files": files,
+        "other_files": [name for name in files if "/" not in name],
+        "paper_tables": [Path(name).stem for name in files if PAPER_TABLE.fullmatch(name)],
+        "query": "?raters=simulated" * results.simulated,
         "simulated": results.simulated,
         "has_tasks": bool(study.design),
-        "interim": not results.simulated and study.status != Study.Status.CLOSED,
+        "interim": is_interim(study, results.simulated),
         "machine_findings": state_machines(tables, results.level),
         "people_findings": state_people(tables, results.analysis),
         "figures": {
             each.name: {
+                "name": each.name,
                 "caption": each.caption,
                 "src": embed_file(each.files["svg"], "image/svg+xml"),
             }
@@ -66,7 +78,8 @@ def render_report(results: Results, drawings: list[Drawing], faces: bool) -> str
 
 
 def list_samples(study: Study) -> list[list[dict[str, Any]]]:
-    edited = study.pictures.exclude(condition__in=[ORIGINAL, DAMAGED]).order_by("photo")
+    present = study.pictures.exclude(file="")
+    edited = present.exclude(condition__in=[ORIGINAL, DAMAGED]).order_by("photo")
     photos = dict(edited.values_list("person", "photo"))
     samples = []
     for photo in list(photos.values())[:SAMPLE_PHOTOS]:

@@ -18,6 +18,10 @@ class Task(Section):
     repeats: int = Field(0, ge=0, le=100)
     conditions: list[Line] | None = Field(None, min_length=1)
 
+    @property
+    def unscored(self) -> int:
+        return self.practice + self.attention + self.gold + self.repeats
+
 
 class Preference(Task):
     pairs: list[tuple[Line, Line]] | None = Field(None, min_length=1)

@@ -10,6 +10,7 @@ from studies.management import base
 from studies.models import Rater, Study
 from studies.preparing.launch import run_study
 from studies.rating.simulation import simulate_raters
+from studies.reporting.snapshots import refresh_snapshot
 from studies.spec.files import read_study_file
 
 SIMULATED_RATERS = 30
@@ -32,6 +33,7 @@ class Command(base.Command):
             study = run_study(read_study_file(path), path.parent)
         if not study.raters.filter(kind=Rater.Kind.SIMULATED).exists():
             simulate_raters(study, SIMULATED_RATERS, dropout=0.1)
+        refresh_snapshot(study, simulated=True)
         base.print_recall(study)
         listener, address = None, links.find_address(port or links.DEFAULT_PORT)
         if not no_serve:

@@ -1,18 +1,18 @@
-import re
 from argparse import ArgumentParser, ArgumentTypeError
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from protection.errors import UserError
 from studies.management import base
-from studies.reporting.payments import write_payment_lists
+from studies.reporting.payments import list_payments, read_bonus, write_payment_lists
 
 
 def read_amount(text: str) -> Decimal:
-    # A bare 50 could mean pence, which would pay a hundred times too much.
-    if not re.fullmatch(r"\d{1,4}[.,]\d\d", text):
-        raise ArgumentTypeError("give pounds or dollars with two decimals, such as 0.50")
-    return Decimal(text.replace(",", "."))
+    try:
+        return read_bonus(text)
+    except UserError as error:
+        raise ArgumentTypeError(error) from None
 
 
 class Command(base.Command):
@@ -24,7 +24,9 @@ class Command(base.Command):
         parser.add_argument("--bonus", type=read_amount, metavar="0.50", help="for each approved")
 
     def handle(self, *, slug: str, out: Path, bonus: Decimal | None, **options: Any) -> None:
-        approved, review = write_payment_lists(base.find_study(slug), out, bonus)
+        payments = list_payments(base.find_study(slug))
+        write_payment_lists(payments, out, bonus)
+        approved, review = len(payments.approved), len(payments.review)
         print(f"{out / 'approve.txt'}: {approved} to approve")
         print(f"{out / 'review.csv'}: {review} to review")
         if bonus:

@@ -5,7 +5,8 @@ from protection.errors import UserError
 from protection.progress import say
 from studies.management import base
 from studies.models import Study
-from studies.status import ACTIONS, change_status, count_people
+from studies.rating.slots import abandon_idle
+from studies.status import ACTIONS, change_status, count_raters
 
 
 class Command(base.Command):
@@ -22,7 +23,8 @@ class Command(base.Command):
                 raise UserError(f"Name the study: `facestudy study {action} SLUG`.")
             change_status(studies[0], action)
         for study in studies:
+            abandon_idle(study)
             line = "{status}; {complete} of {quota} finished, {active} working, {abandoned} left"
-            print(f"{study.slug}: {line.format(**count_people(study))}")
+            print(f"{study.slug}: {line.format(**count_raters(study))}")
         if not studies:
             say("There is no study yet. Try `facestudy demo`, or `facestudy run STUDY.toml`.")

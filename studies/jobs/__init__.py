@@ -1,0 +1,1 @@
+"""Slow work: the queue in the database, and the worker that empties it."""

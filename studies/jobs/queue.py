@@ -1,0 +1,70 @@
+"""Asking for slow work, and calling it off. A study or a photo set has one job at a time."""
+
+from django.db import transaction
+
+from protection.errors import UserError
+from studies.models import Job, PhotoSet, Rater, Study
+from studies.status import require_prepared
+
+MAX_SIMULATED = 10_000
+
+
+def require_idle(subject: Study | PhotoSet) -> None:
+    if subject.jobs.filter(state__in=Job.ACTIVE).exists():
+        raise UserError(f"A job is working on '{subject.slug}'. Wait for it, or cancel it.")
+
+
+@transaction.atomic
+def queue_scan(photo_set: PhotoSet) -> Job:
+    require_idle(photo_set)
+    return photo_set.jobs.create(kind=Job.Kind.SCAN)
+
+
+@transaction.atomic
+def queue_protection(study: Study) -> Job:
+    require_idle(study)
+    study.refresh_from_db(fields=["status"])
+    if study.prepared:
+        raise UserError(f"The photos of '{study.slug}' are protected already.")
+    if waiting := study.photo_sets.filter(ready=False).first():
+        raise UserError(f"The photo set '{waiting.name}' has not been searched for faces yet.")
+    return study.jobs.create(kind=Job.Kind.PROTECT)
+
+
+def count_simulated(study: Study) -> int:
+    return study.raters.filter(kind=Rater.Kind.SIMULATED).count()
+
+
+@transaction.atomic
+def queue_rehearsal(study: Study, raters: int, dropout: float) -> Job:
+    require_idle(study)
+    require_prepared(study)
+    if not study.design:
+        raise UserError(f"'{study.slug}' has no task for raters.")
+    until = count_simulated(study) + raters  # A total, so that a resumed job adds only the rest.
+    if until > MAX_SIMULATED:
+        raise UserError(f"A study can have up to {MAX_SIMULATED:,} simulated raters.")
+    return study.jobs.create(kind=Job.Kind.REHEARSE, options={"until": until, "dropout": dropout})
+
+
+@transaction.atomic
+def cancel_job(job: Job) -> None:
+    """A running job stops at its next report of progress. What it has finished is kept."""
+    jobs = Job.objects.filter(pk=job.pk)
+    jobs.filter(state=Job.State.QUEUED).update(state=Job.State.CANCELLED)
+    jobs.filter(state=Job.State.RUNNING).update(cancelling=True)
+    job.refresh_from_db()
+
+
+@transaction.atomic
+def retry_job(job: Job) -> Job:
+    """Queue the same work as a new job, which resumes where the old one stopped."""
+    if job.state not in (Job.State.FAILED, Job.State.CANCELLED):
+        raise UserError("Only a job that failed or was cancelled can be retried.")
+    if job.photo_set:
+        return queue_scan(job.photo_set)
+    assert job.study
+    if job.kind == Job.Kind.PROTECT:
+        return queue_protection(job.study)
+    left = max(0, job.options["until"] - count_simulated(job.study))
+    return queue_rehearsal(job.study, left, job.options["dropout"])

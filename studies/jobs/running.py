@@ -1,0 +1,97 @@
+"""Taking a job from the queue and running it, with its progress written where pages read it."""
+
+import logging
+import time
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+from filelock import FileLock, Timeout
+
+from protection.errors import UserError
+from protection.progress import Watcher, watch_progress
+from studies.errors import hide_paths
+from studies.jobs.queue import count_simulated
+from studies.models import Job
+from studies.photosets.scanning import scan_photo_set
+from studies.preparing.launch import prepare_draft
+from studies.rating.simulation import simulate_raters
+
+REPORT_EVERY_S = 0.5
+MAX_STARTS = 3
+
+logger = logging.getLogger("django.facestudy")
+
+
+class Cancelled(BaseException):
+    """Like an interrupt, it passes the handlers that deal with one bad photo."""
+
+
+def perform(job: Job) -> None:
+    if job.photo_set:
+        scan_photo_set(job.photo_set)
+    elif job.study and job.kind == Job.Kind.REHEARSE:
+        left = max(0, job.options["until"] - count_simulated(job.study))
+        simulate_raters(job.study, left, job.options["dropout"])
+    elif job.study and not job.study.prepared:  # A worker may have stopped just after saving.
+        prepare_draft(job.study)
+
+
+def report_to(job: Job) -> Watcher:
+    reported = 0.0
+
+    def report(step: str, done: float, total: float, left: float | None) -> None:
+        nonlocal reported
+        if not done or time.monotonic() - reported > REPORT_EVERY_S:
+            reported = time.monotonic()
+            wanted = Job.objects.filter(pk=job.pk, cancelling=False)
+            if not wanted.update(step=step, done=done, total=total, seconds_left=left):
+                raise Cancelled
+
+    return report
+
+
+def run_job(job: Job) -> None:
+    state, message = Job.State.FAILED, ""
+    try:
+        with watch_progress(report_to(job)):
+            perform(job)
+        state = Job.State.DONE
+    except Cancelled:
+        state = Job.State.CANCELLED
+    except (UserError, OSError) as error:
+        message = hide_paths(error)
+    except Exception as error:
+        logger.exception("Job %s failed.", job.pk)
+        message = f"It stopped on an unexpected {type(error).__name__}. The server's log has more."
+    Job.objects.filter(pk=job.pk).update(state=state, error=message, seconds_left=None)
+
+
+@transaction.atomic
+def claim_job(number: int) -> Job | None:
+    """Start a job whose lock the caller holds. If it is running, then its worker has died."""
+    jobs = Job.objects.filter(pk=number, state__in=Job.ACTIVE)
+    jobs.filter(cancelling=True).update(state=Job.State.CANCELLED)
+    jobs.filter(starts__gte=MAX_STARTS).update(
+        state=Job.State.FAILED,
+        error=f"The worker stopped {MAX_STARTS} times during this job. It may need more memory.",
+    )
+    jobs.update(state=Job.State.RUNNING, starts=F("starts") + 1, step="Starting", total=0)
+    return jobs.first()
+
+
+def run_next_job() -> bool:
+    """Run the oldest job that no live worker has, and say whether there was one."""
+    waiting = Job.objects.filter(state__in=Job.ACTIVE).order_by("pk")
+    for number in waiting.values_list("pk", flat=True):
+        path = Path(settings.MEDIA_ROOT) / f".job-{number}.lock"
+        try:
+            with FileLock(path, timeout=0):
+                if job := claim_job(number):
+                    run_job(job)
+        except Timeout:
+            continue
+        path.unlink(missing_ok=True)
+        return True
+    return False

@@ -1,0 +1,1 @@
+"""Uploaded photos: unpacking them, finding their faces, and erasing people."""

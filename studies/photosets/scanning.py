@@ -1,0 +1,83 @@
+"""The job that unpacks a photo set and looks for the face in each photo."""
+
+import shutil
+
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from PIL import ImageDraw
+
+from protection.errors import PhotoError
+from protection.files import hash_file, write_whole
+from protection.photos import read_photo
+from protection.progress import progress_bar
+from studies.errors import hide_paths
+from studies.models import Photo, PhotoSet
+from studies.photosets.archives import list_members, open_archive, unpack_member
+from studies.preparing.pictures import flatten, frame_face
+
+THUMBNAIL = (160, 160)
+MARK = "#00d0ff"
+
+
+def scan_photo_set(photo_set: PhotoSet) -> None:
+    if photo_set.archive.exists():
+        unpack_photos(photo_set)
+    waiting = list(photo_set.photos.filter(checked=False).order_by("pk"))
+    with progress_bar("Finding faces", len(waiting)) as advance:
+        for photo in waiting:
+            check_photo(photo)
+            photo.save()
+            advance(1)
+    PhotoSet.objects.filter(pk=photo_set.pk).update(ready=True)
+
+
+def unpack_photos(photo_set: PhotoSet) -> None:
+    shutil.rmtree(photo_set.folder, ignore_errors=True)  # An earlier try may have left some.
+    photos = []
+    firsts: dict[str, str] = {}
+    with open_archive(photo_set.archive) as archive:
+        members = list_members(archive)
+        with progress_bar("Unpacking", len(members)) as advance:
+            for name, member in members.items():
+                person = name.parts[0] if len(name.parts) > 1 else ""
+                photo = Photo(photo_set=photo_set, person=person, name=str(name))
+                try:
+                    unpack_member(archive, member, photo_set.folder / name)
+                    first = firsts.setdefault(hash_file(photo_set.folder / name), photo.name)
+                    if first != photo.name:
+                        raise PhotoError(f"is a copy of {first}")
+                except PhotoError as error:
+                    photo.checked, photo.problem = True, str(error)
+                photos.append(photo)
+                advance(1)
+    with transaction.atomic():
+        photo_set.photos.all().delete()
+        Photo.objects.bulk_create(photos)
+    photo_set.archive.unlink()
+
+
+def check_photo(photo: Photo) -> None:
+    """Keep a thumbnail that marks the face that a study would use, or else shows the photo."""
+    from protection.detection import find_subject  # It imports torch, which takes seconds.
+
+    photo.checked, image = True, None
+    try:
+        read = read_photo(photo.photo_set.folder / photo.name)
+        image = flatten(read)
+        face = find_subject(read.pixels)
+        for center in face.landmarks:
+            ImageDraw.Draw(image).circle(tuple(center), face.size / 40, MARK)
+        image = frame_face(image, face)
+    except PhotoError as error:
+        photo.problem = hide_paths(error)
+    if image:
+        image.thumbnail(THUMBNAIL)
+        with write_whole(photo.thumbnail) as scratch:
+            image.save(scratch, "JPEG", quality=85)
+        photo.has_thumbnail = True
+
+
+def show_thumbnail(photo_set: PhotoSet, number: int) -> HttpResponse:
+    photo = get_object_or_404(photo_set.photos, pk=number, has_thumbnail=True)
+    return HttpResponse(photo.thumbnail.read_bytes(), content_type="image/jpeg")
