@@ -23,6 +23,8 @@ def change_status(study: Study, action: str) -> None:
         return
     if not study.launched:
         raise UserError(f"'{study.slug}' has not been launched.")
+    if action == "open" and study.design and not study.pictures.exclude(file="").exists():
+        raise UserError(f"'{study.slug}' cannot open, since its photos are deleted.")
     if action == "open" and count_finished(study) >= study.spec.recruiting.raters:
         raise UserError(
             f"'{study.slug}' has reached its quota. Raise `raters` under [recruiting], on its"

@@ -6,6 +6,7 @@ from django.shortcuts import redirect
 
 from studies.access import open_study
 from studies.console.base import Request, choose_raters, render_study, showing_errors, take_page
+from studies.designing.checking import require_photo_sets
 from studies.designing.planning import plan_study
 from studies.errors import BadSettings, hide_paths
 from studies.models import Measurement, Rater
@@ -25,9 +26,8 @@ VIEWS = {
 def show_results(request: Request, slug: str) -> HttpResponse:
     study = open_study(request.user, slug)
     if not study.prepared:
-        if not study.photo_sets.filter(slug=study.spec.photos.folder).exists():
-            return render_study(request, study, "draft", problem="Its photo set is deleted.")
         try:
+            require_photo_sets(study)
             return render_study(request, study, "draft", plan=plan_study(study.spec))
         except BadSettings as error:
             return render_study(request, study, "draft", problem=error)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from protection.errors import suggest
 from protection.schema import list_problems
 from studies.errors import BadSettings, hide_paths
-from studies.models import PhotoSet
+from studies.models import PhotoSet, Study
 from studies.preparing.launch import require_language
 from studies.spec import StudySpec
 from studies.spec.fields import Folder
@@ -83,3 +83,8 @@ def check_settings(
     if problems:
         raise BadSettings(problems)
     return spec, used
+
+
+def require_photo_sets(study: Study) -> None:
+    """A set may have been deleted since the study was saved, and its slug gone to someone else."""
+    check_settings(study.settings, list(study.photo_sets.all()))

@@ -3,6 +3,7 @@
 from django.db import transaction
 
 from protection.errors import UserError
+from studies.designing.checking import require_photo_sets
 from studies.models import Job, PhotoSet, Rater, Study
 from studies.status import require_prepared
 
@@ -23,9 +24,10 @@ def queue_scan(photo_set: PhotoSet) -> Job:
 @transaction.atomic
 def queue_protection(study: Study) -> Job:
     require_idle(study)
-    study.refresh_from_db(fields=["status"])
+    study.refresh_from_db(fields=["status", "settings"])
     if study.prepared:
         raise UserError(f"The photos of '{study.slug}' are protected already.")
+    require_photo_sets(study)
     if waiting := study.photo_sets.filter(ready=False).first():
         raise UserError(f"The photo set '{waiting.name}' has not been searched for faces yet.")
     return study.jobs.create(kind=Job.Kind.PROTECT)

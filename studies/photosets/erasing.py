@@ -52,8 +52,6 @@ def delete_photo_set(photo_set: PhotoSet) -> None:
         for study in photo_set.studies.all():
             if not study.launched:
                 reset_study(study)
-            elif study.spec.photos.folder == photo_set.slug:
-                Study.objects.filter(pk=study.pk).update(status=Study.Status.CLOSED)
         photo_set.delete()
 
 
@@ -109,6 +107,8 @@ def erase_pictures(study: Study, people: Collection[str]) -> None:
     shows = Q(reference__in=pictures) | Q(first__in=pictures)
     Trial.objects.filter(shows, answer=None).update(skipped=True)
     pictures.update(file="")
+    if not study.pictures.exclude(file="").exists():
+        Study.objects.filter(pk=study.pk).update(status=Study.Status.CLOSED)
     measurement = study.measurement
     rows = measurement.tables.get("photos", [])
     measurement.tables["photos"] = [row for row in rows if row["person"] not in people]

@@ -4,7 +4,6 @@ import io
 from dataclasses import dataclass
 from pathlib import Path
 
-from django.conf import settings
 from django.http import Http404, HttpResponse
 
 from evaluation import ORIGINAL, Row
@@ -43,7 +42,8 @@ def list_albums(study: Study) -> list[Album]:
 def locate_photo(study: Study, photo: str, condition: str) -> Path:
     """Only a photo that the study has recorded is found, whatever the request names."""
     files = {row["condition"]: row["file"] for row in list_measured(study) if row["photo"] == photo}
-    folder = settings.PHOTO_SETS / study.spec.photos.folder if study.owner_id else study.originals
+    photo_set = study.photo_sets.filter(slug=study.spec.photos.folder).only("slug").first()
+    folder = photo_set.folder if photo_set else study.originals
     if files and folder:
         files[ORIGINAL] = Path(folder, photo)
     if condition in files and Path(files[condition]).is_file():
