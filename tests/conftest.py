@@ -3,6 +3,7 @@ import functools
 import http.server
 import json
 import os
+import shutil
 import threading
 
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import settings
 from studies.preparing.inputs import read_inputs
 from studies.preparing.launch import save_study
 from studies.spec import StudySpec
+from tests.studies.researchers import Researcher
 from tests.tools import copy_people
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -92,3 +94,24 @@ def make_study(db, prepare):
 @pytest.fixture
 def study(make_study):
     return make_study()
+
+
+@pytest.fixture
+def clean_home():
+    """Remove what a test uploads and protects, so that the next one finds the same slugs free."""
+    folders = django_settings.PHOTO_SETS, django_settings.MEDIA_ROOT
+    before = {path for folder in folders for path in folder.iterdir()}
+    yield
+    for path in {path for folder in folders for path in folder.iterdir()} - before:
+        if path.name != "fixtures":
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+@pytest.fixture
+def ada(db, clean_home):
+    return Researcher("ada")
+
+
+@pytest.fixture
+def ben(db, clean_home):
+    return Researcher("ben")
