@@ -110,6 +110,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["studies.rating.parser.BoundedJSONParser"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "UNICODE_JSON": False,  # An error may quote half a surrogate pair, which UTF-8 cannot hold.
     "DEFAULT_THROTTLE_RATES": {"user": "1200/minute"},
 }
 SPECTACULAR_SETTINGS = {

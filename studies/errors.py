@@ -15,8 +15,8 @@ class BadSettings(UserError):
         self.problems = problems
 
 
-def hide_paths(message: object) -> str:
+def hide_paths(message: object, own: str = "") -> str:
     text = str(message)
-    for folder in settings.PHOTO_SETS, settings.MEDIA_ROOT:
+    for folder in filter(None, [own, settings.PHOTO_SETS, settings.MEDIA_ROOT]):
         text = text.replace(f"{folder}{os.sep}", "")
     return text.replace(str(settings.HOME), "FACESTUDY_HOME")

@@ -23,8 +23,8 @@ def change_status(study: Study, action: str) -> None:
         return
     if not study.launched:
         raise UserError(f"'{study.slug}' has not been launched.")
-    if action == "open" and study.design and not study.pictures.exclude(file="").exists():
-        raise UserError(f"'{study.slug}' cannot open, since its photos are deleted.")
+    if action == "open" and study.design:
+        require_trials(study)
     if action == "open" and count_finished(study) >= study.spec.recruiting.raters:
         raise UserError(
             f"'{study.slug}' has reached its quota. Raise `raters` under [recruiting], on its"
@@ -36,11 +36,9 @@ def change_status(study: Study, action: str) -> None:
 
 def launch_study(study: Study) -> None:
     """Freeze the design, and let people in."""
-    require_prepared(study)
+    require_trials(study)
     if study.launched:
         raise UserError(f"'{study.slug}' has been launched already.")
-    if not study.design:
-        raise UserError(f"'{study.slug}' has no task for raters.")
     study.status, study.launched_at = Study.Status.OPEN, timezone.now()
     study.save(update_fields=["status", "launched_at"])
 
@@ -52,6 +50,14 @@ def is_interim(study: Study, simulated: bool) -> bool:
 def require_prepared(study: Study) -> None:
     if not study.prepared:
         raise UserError(f"'{study.slug}' is a draft. Protect its photos first.")
+
+
+def require_trials(study: Study) -> None:
+    require_prepared(study)
+    if not study.design:
+        raise UserError(f"'{study.slug}' has no task for raters.")
+    if not study.pictures.exclude(file="").exists():
+        raise UserError(f"'{study.slug}' has nothing to show raters, since its photos are deleted.")
 
 
 def count_raters(study: Study, kind: str = Rater.Kind.PERSON) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from studies.api.base import FILE, View
 from studies.api.serializers import KindSerializer
 from studies.reporting import downloads, gallery
 from studies.reporting.live import watch_study
-from studies.reporting.results import Results, compute_results
+from studies.reporting.results import compute_results
+from studies.reporting.snapshots import find_snapshot
 from studies.status import is_interim, require_prepared
 
 
@@ -21,16 +22,13 @@ class ResultsView(View):
     def simulated(self) -> bool:
         return self.read_query(KindSerializer)["raters"] == "simulated"
 
-    def compute(self) -> Results:
-        require_prepared(study := self.open_study())
-        return compute_results(study, self.simulated)
-
 
 class Findings(ResultsView):
     @extend_schema(parameters=[KindSerializer], responses=serializers.FindingsSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """Give the findings in words, and every table as results.json has it."""
-        results = self.compute()
+        require_prepared(study := self.open_study())
+        results = compute_results(study, self.simulated)
         machines = state_machines(results.tables, results.level)
         return Response(
             {
@@ -48,7 +46,11 @@ class Raters(ResultsView):
     @extend_schema(parameters=[KindSerializer], responses=serializers.RaterSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """List the raters by pseudonym, with their checks and why any is excluded."""
-        return self.show_page(self.compute().raters)
+        require_prepared(study := self.open_study())
+        snapshot, current = find_snapshot(study, self.simulated, "raters")
+        if snapshot and current:
+            return self.show_page(snapshot.raters)
+        return self.show_page(compute_results(study, self.simulated).raters)
 
 
 class Live(ResultsView):

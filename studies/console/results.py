@@ -75,10 +75,10 @@ def list_raters(request: Request, slug: str) -> HttpResponse:
 def show_gallery(request: Request, slug: str) -> HttpResponse:
     study = open_study(request.user, slug)
     stored = Measurement.objects.filter(study=study).values_list("problems", flat=True)
-    problems = [hide_paths(f"{path}: {why}") for path, why in (stored.first() or {}).items()]
+    problems = [f"{path}: {why}" for path, why in (stored.first() or {}).items()]
     context = {
         "page": take_page(request, gallery.list_albums(study), PHOTOS_A_PAGE),
         "left_out": len(problems),
-        "problems": problems[:PROBLEMS_SHOWN],
+        "problems": [hide_paths(each, study.originals) for each in problems[:PROBLEMS_SHOWN]],
     }
     return render_study(request, study, "gallery", **context)

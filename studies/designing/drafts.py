@@ -29,7 +29,8 @@ LIGHT_SECTIONS = ("recruiting", "screening", "exclude", "display", "texts")
 
 def is_taken(slug: str) -> bool:
     """A folder without a study is the work of a `facestudy run` that has not finished."""
-    return Study.objects.filter(slug=slug).exists() or Path(settings.MEDIA_ROOT, slug).exists()
+    stored = Study.objects.filter(slug=slug).exists() or Path(settings.MEDIA_ROOT, slug).exists()
+    return stored or slug == "demo"  # `facestudy demo` would take it for its own.
 
 
 def add_slug(typed: Mapping[str, Any], study: Study | None) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from django.db import transaction
 from protection.errors import UserError
 from studies.designing.checking import require_photo_sets
 from studies.models import Job, PhotoSet, Rater, Study
-from studies.status import require_prepared
+from studies.status import require_trials
 
 MAX_SIMULATED = 10_000
 
@@ -40,9 +40,7 @@ def count_simulated(study: Study) -> int:
 @transaction.atomic
 def queue_rehearsal(study: Study, raters: int, dropout: float) -> Job:
     require_idle(study)
-    require_prepared(study)
-    if not study.design:
-        raise UserError(f"'{study.slug}' has no task for raters.")
+    require_trials(study)
     until = count_simulated(study) + raters  # A total, so that a resumed job adds only the rest.
     if until > MAX_SIMULATED:
         raise UserError(f"A study can have up to {MAX_SIMULATED:,} simulated raters.")

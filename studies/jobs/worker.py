@@ -28,7 +28,7 @@ def repeat(step: Callable[[], object], rest: float) -> None:
 
 def keep_snapshots() -> None:
     with lock_snapshots():  # Among several workers, one does this.
-        repeat(refresh_snapshots, rest=1)
+        repeat(refresh_snapshots, rest=2)
 
 
 def end_with_input() -> None:

@@ -13,12 +13,12 @@ from typing import Any
 from django.db import transaction
 
 from evaluation.output.layout import select
-from protection.errors import UserError
 from protection.progress import progress_bar
 from studies.models import Picture, Rater, Study, Trial
 from studies.rating import joining, visits
 from studies.rating.plan import CHOICES
 from studies.rating.slots import abandon
+from studies.status import require_trials
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,7 @@ class Persona:
 
 def simulate_raters(study: Study, count: int, dropout: float = 0, careless: float = 0.1) -> int:
     """Let `count` simulated raters arrive, and say how many finished."""
-    if not study.design:
-        raise UserError(f"'{study.slug}' has no task for raters.")
+    require_trials(study)
     spec = study.spec
     lpips = select(study.measurement.tables["quality"], measure="lpips")
     damage = {row["condition"]: row["estimate"] or 0 for row in lpips}
@@ -92,7 +91,7 @@ def simulate_raters(study: Study, count: int, dropout: float = 0, careless: floa
 def take_part(rater: Rater, persona: Persona, random: Random, drops_out: bool) -> bool:
     trials = list(rater.trials.select_related("reference", "first", "second").order_by("position"))
     if drops_out:
-        trials = trials[: random.randrange(len(trials))]
+        trials = trials[: random.randrange(len(trials) or 1)]
     visits.store_answers(rater, [persona.answer(trial, random) for trial in trials])
     if drops_out:
         abandon(Rater.objects.filter(pk=rater.pk))

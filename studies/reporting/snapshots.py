@@ -1,7 +1,8 @@
 """Results as pages show them. The worker computes them, so that raters never wait for that."""
 
 from collections import defaultdict
-from importlib.metadata import version
+from functools import lru_cache
+from pathlib import Path
 
 from django.conf import settings
 from django.core.cache import cache
@@ -10,8 +11,9 @@ from django.db.models import Count, Max, QuerySet, Sum
 from django.db.models.functions import Length
 from filelock import FileLock, Timeout
 
+import evaluation
 from evaluation.output.figures import draw_figures
-from protection.files import hash_values
+from protection.files import hash_file, hash_values
 from studies.models import Rater, Snapshot, Study
 from studies.rating.slots import abandon_idle
 from studies.reporting.export import list_files
@@ -19,7 +21,6 @@ from studies.reporting.fieldwork import measure_fieldwork
 from studies.reporting.report import render_results
 from studies.reporting.results import compute_results
 
-VERSION = version("facestudy")
 RETRY_S = 60
 
 Stamps = dict[tuple[int, bool], str]  # by study, and whether its raters are the simulated ones
@@ -27,6 +28,14 @@ Stamps = dict[tuple[int, bool], str]  # by study, and whether its raters are the
 
 def lock_snapshots(timeout: float = -1) -> FileLock:
     return FileLock(settings.HOME / ".snapshots.lock", timeout=timeout)
+
+
+@lru_cache
+def hash_code() -> str:
+    """An upgrade may change a statistic or its layout, so it makes every snapshot stale."""
+    sources = [*Path(evaluation.__file__).parent.rglob("*.py"), *Path(__file__).parent.glob("*.py")]
+    sources += (settings.ASSETS / "templates/results").iterdir()
+    return hash_values([hash_file(path) for path in sorted(sources)])
 
 
 def stamp_studies(studies: QuerySet[Study]) -> Stamps:
@@ -38,7 +47,7 @@ def stamp_studies(studies: QuerySet[Study]) -> Stamps:
         groups[study, kind].append(facts)
     return {
         (study, kind == Rater.Kind.SIMULATED): hash_values(
-            VERSION, kind, facts, sorted(groups[study, kind])
+            hash_code(), kind, facts, sorted(groups[study, kind])
         )
         for study, *facts in studies.values_list("pk", "status", "launched_at", "settings")
         for kind in (Rater.Kind.PERSON, Rater.Kind.SIMULATED)

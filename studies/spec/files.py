@@ -1,6 +1,5 @@
 """Study files, and the paths in them."""
 
-import codecs
 import io
 import re
 import tomllib
@@ -31,7 +30,7 @@ def read_toml(content: bytes, source: str) -> dict[str, Any]:
     if LONG_KEY.search(content):  # The parser's time and memory grow with the square of its parts.
         raise UserError(too_deep)
     try:
-        return tomllib.load(io.BytesIO(content.removeprefix(codecs.BOM_UTF8)))
+        return tomllib.loads(io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read())
     except UnicodeDecodeError:
         raise UserError(f"{source} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     except ValueError as error:

@@ -14,6 +14,7 @@ from protection.schema import Section
 from studies.designing.checking import list_paths, name_choices, parse_settings
 from studies.designing.templates import TEMPLATES
 from studies.models import Photo, Study
+from studies.spec import StudySpec
 from studies.spec.fields import Folder
 from studies.spec.files import read_study_file, read_toml, tidy_settings, write_toml
 from tests.studies.raters import PROLIFIC, Visitor
@@ -246,3 +247,32 @@ def test_a_colleagues_clone_needs_their_own_photos(ada, ben):
     form = ben.browser.post("/studies/pilot/clone/").url
     assert ben.fill(form, photos__folder="his").url == "/studies/herons-at-dusk-copy/"
     assert ben.user.studies.get().spec.seed == 5
+
+
+ODD = st.recursive(
+    st.sampled_from([None, True, -1, 10**30, 0.5, "", "orl", "blur", "nan", "\0", "\ud800"]),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(
+            st.sampled_from(["method", "folder", "settings", "blur", "\ud800"]), inner
+        )
+    ),
+    max_leaves=4,
+)
+
+
+def test_odd_settings_get_an_answer_and_never_a_crash(ada):
+    list_set(ada)
+    form = Fields(ada.browser.get(NEW).text).sent
+
+    @given(st.sampled_from([*StudySpec.model_fields, "\ud800"]), ODD, ODD)
+    def send_json(key, value, pay):
+        for sent in {"settings": SETTINGS | {key: value}}, {"settings": SETTINGS, "pay": pay}:
+            assert ada.call("post", "plans/", json.dumps(sent)).status_code in (200, 400)
+
+    @given(st.sampled_from(list(form)), st.sampled_from(["", "nan", "1e999", "\0", "a = 1", "[a]"]))
+    def send_form(name, text):
+        assert ada.browser.post(NEW, form | {name: text, "action": "plan"}).status_code == 200
+
+    send_json()
+    send_form()

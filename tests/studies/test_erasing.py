@@ -53,6 +53,7 @@ def test_removing_a_person_erases_all_that_came_from_their_face_and_the_study_go
         rater.answer()
         assert rater.finish().json()["step"] == "complete"
     assert ada.get("studies/pilot/results/")["tables"]["preference"][0]["raters"] == 3
+    assert "1 of the people pictured was removed" in ada.browser.get("/studies/pilot/").text
 
 
 def test_a_study_that_is_not_launched_is_protected_again_without_them(ada):
