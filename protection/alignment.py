@@ -31,12 +31,29 @@ class Edit:
     """
 
     flow: Tensor | None = None  # x and y, in half-widths of the crop
-    gain: Tensor | None = None  # RGB, less one
+    gain: Tensor | None = None  # RGB or one channel for all, less one
     offset: Tensor | None = None  # RGB, where white is 1
 
-    def pick(self, index: int) -> "Edit":
-        fields = (self.flow, self.gain, self.offset)
-        return Edit(*(f if f is None else f[index : index + 1].detach().cpu() for f in fields))
+    def split(self) -> list["Edit"]:
+        """Give each face's edit, on the CPU."""
+        fields = {name: f.detach().cpu() for name, f in vars(self).items() if f is not None}
+        faces = zip(*(values.split(1) for values in fields.values()), strict=True)
+        return [Edit(**dict(zip(fields, face, strict=True))) for face in faces]
+
+
+@dataclass(frozen=True)
+class Aligned:
+    crop: Tensor  # 3 x 128 x 128, RGB in [0, 1]
+    inside: Tensor  # 1 x 128 x 128, one where the crop lies on the photo
+    landmarks: Tensor  # 5 x 2, in pixels of the crop
+
+
+def align_face(pixels: Image.Image, landmarks: np.ndarray) -> Aligned:
+    matrix = fit_alignment(landmarks)
+    points = move_points(list_points((0, 0, CROP, CROP)), matrix)
+    inside = ((points >= 0) & (points < torch.tensor(pixels.size))).all(dim=-1).float()
+    moved = move_points(torch.tensor(landmarks + 0.5).float(), np.linalg.inv(matrix)) - 0.5
+    return Aligned(cut_crop(pixels, landmarks), inside, moved)
 
 
 def fit_alignment(landmarks: np.ndarray) -> np.ndarray:
@@ -72,12 +89,6 @@ def cut_crop(pixels: Image.Image, landmarks: np.ndarray) -> Tensor:
         (CROP, CROP), Image.Transform.AFFINE, matrix[:2].ravel().tolist(), Image.Resampling.BICUBIC
     )
     return to_tensor(crop.convert("RGB"))
-
-
-def mark_inside(size: tuple[int, int], landmarks: np.ndarray) -> Tensor:
-    """Give 1 x 128 x 128: one where the crop lies on the photo, else zero."""
-    points = move_points(list_points((0, 0, CROP, CROP)), fit_alignment(landmarks))
-    return ((points >= 0) & (points < torch.tensor(size))).all(dim=-1).float()
 
 
 def paste_edit(pixels: Image.Image, landmarks: np.ndarray, edit: Edit) -> bool:

@@ -5,7 +5,7 @@ import os
 import secrets
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,7 +18,11 @@ PHOTO_SUFFIXES = {f".{suffix}" for suffix in f"{READABLE} {UNREADABLE}".split()}
 
 
 def find_photos(folder: Path) -> list[Path]:
-    """List the photos below a folder, relative to it. Hidden and stray files are passed over."""
+    return find_files(folder, PHOTO_SUFFIXES, "photos")
+
+
+def find_files(folder: Path, suffixes: Collection[str], kind: str) -> list[Path]:
+    """List the files below a folder, relative to it. Hidden and stray files are passed over."""
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder.")
 
@@ -36,10 +40,10 @@ def find_photos(folder: Path) -> list[Path]:
         found += [
             Path(parent, name).relative_to(folder)
             for name in names
-            if not name.startswith(".") and Path(name).suffix.lower() in PHOTO_SUFFIXES
+            if not name.startswith(".") and Path(name).suffix.lower() in suffixes
         ]
     if not found:
-        raise UserError(f"{folder} holds no photos.")
+        raise UserError(f"{folder} holds no {kind}.")
     return sorted(found)
 
 

@@ -14,6 +14,7 @@ from protection.files import write_whole
 
 MAX_PIXELS = 120_000_000
 FORMATS = ["JPEG", "PNG", "WEBP", "HEIF", "AVIF", "BMP", "TIFF", "GIF", "PPM"]
+DAMAGE = OSError, ValueError, SyntaxError, EOFError, RuntimeError, ImageCms.PyCMSError
 
 pillow_heif.register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS rules.
@@ -39,7 +40,7 @@ def read_photo(path: Path) -> Photo:
         raise PhotoError(too_large) from None
     except UnidentifiedImageError:
         raise PhotoError("cannot be read: it is not a photo in a known format") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, ImageCms.PyCMSError) as error:
+    except DAMAGE as error:
         raise PhotoError(f"cannot be read: {error}") from None
 
 
@@ -61,6 +62,26 @@ def split_channels(image: Image.Image) -> Photo:
         pixels = red
     space = b"GRAY" if pixels.mode == "L" else b"RGB "
     return Photo(pixels, alpha, profile if profile and profile[16:20] == space else None)
+
+
+def sketch_photo(path: Path) -> np.ndarray | None:
+    """Give a few gray levels that survive resizing and recompression, or None if unreadable."""
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                return None
+            image.draft("L", (128, 128))
+            small = (
+                ImageOps.exif_transpose(image).convert("L").resize((12, 12), Image.Resampling.BOX)
+            )
+            return np.asarray(small, dtype=np.int16).ravel()
+    except (Image.DecompressionBombError, *DAMAGE):
+        return None
+
+
+def pass_through_jpeg(pixels: Image.Image, quality: int) -> Image.Image:
+    pixels.save(file := io.BytesIO(), "JPEG", quality=quality)
+    return Image.open(file).convert(pixels.mode)
 
 
 def write_photo(photo: Photo, path: Path) -> None:

@@ -15,9 +15,12 @@ class Registry(Generic[Part]):
         self.built_in = built_in
 
     @cached_property
+    def added(self) -> dict[str, Part]:
+        return {e.name.lower(): e.load() for e in entry_points(group=f"facestudy.{self.role}s")}
+
+    @property
     def parts(self) -> dict[str, Part]:
-        added = entry_points(group=f"facestudy.{self.role}s")
-        return {entry.name.lower(): entry.load() for entry in added} | self.built_in
+        return self.added | self.built_in
 
     def get(self, name: str) -> Part:
         key = name.strip().lower()

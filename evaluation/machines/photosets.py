@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from protection.errors import UserError
-from protection.files import find_photos, fold_name, hash_file
+from protection.files import find_photos, fold_name, hash_file, hash_values
 
 Problems = dict[Path, str]  # why each photo could not be used
 TOOL_SUFFIXES = ["_cloaked", "_low_cloaked", "_mid_cloaked", "_high_cloaked", "_attacked"]
@@ -46,6 +46,17 @@ def read_photo_set(folder: Path, confounders: Path | None, problems: Problems) -
         if first is not entry:
             problems[entry.path] = f"is a copy of {first.path}"
     return list(entries.values())
+
+
+def draw_albums(entries: Iterable[Entry], seed: int) -> list[list[Entry]]:
+    """Give each person's photos, with the people in an order that the seed decides."""
+    albums: dict[str, list[Entry]] = {}
+    for entry in entries:
+        if entry.person:
+            albums.setdefault(entry.person, []).append(entry)
+    # People with one photo come last, since neither recall nor identification can use them.
+    order = sorted(albums, key=lambda name: (len(albums[name]) < 2, hash_values(seed, name)))
+    return [albums[name] for name in order]
 
 
 def require_strangers(people: set[str], photos: Iterable[Path], folder: Path) -> None:

@@ -13,9 +13,6 @@ class Embedded:
     people: np.ndarray  # N numbers; a confounder's is -1
     photos: np.ndarray  # N numbers; a protected photo has that of its original
 
-    def take(self, rows: np.ndarray) -> "Embedded":
-        return Embedded(self.vectors[rows], self.people[rows], self.photos[rows])
-
 
 @dataclass(frozen=True)
 class Ranks:
@@ -24,6 +21,7 @@ class Ranks:
     queries: np.ndarray  # which query, counted from zero
     nearer: np.ndarray  # how many photos of the gallery are nearer than the mate
     people: np.ndarray  # of each query
+    photos: np.ndarray  # of each query
     sizes: np.ndarray  # of each query's gallery
 
     def best(self) -> np.ndarray:
@@ -37,20 +35,24 @@ class Ranks:
     def recall(self, protocol: str, k: int) -> np.ndarray:
         return (self.best() < k) * 1.0 if protocol == "any" else self.average(self.nearer < k)
 
+    def found_farthest(self, k: int) -> np.ndarray:
+        """Say whether any mate is among the k least similar photos."""
+        return (self.average(self.nearer >= self.sizes[self.queries] - k) > 0) * 1.0
+
     def percentage(self, protocol: str) -> np.ndarray:
         return (self.best() if protocol == "any" else self.average(self.nearer)) / self.sizes
 
 
 def rank_mates(queries: Embedded, gallery: Embedded) -> Ranks:
     """Rank exactly. A query's own photo is left out, and a query without a mate is dropped."""
-    # Ties fall in gallery order. Shuffled, identical photos are found by chance and no more.
-    gallery = gallery.take(np.random.default_rng(0).permutation(len(gallery.people)))
+    # Ties fall by lot, so that identical photos are found by chance and no more.
+    lots = np.random.default_rng(0).permutation(len(gallery.people))
     order = np.argsort(gallery.people, kind="stable")
     starts = np.searchsorted(gallery.people[order], queries.people)
     ends = np.searchsorted(gallery.people[order], queries.people, side="right")
     which: list[int] = []
     nearer: list[int] = []
-    people: list[int] = []
+    asked: list[int] = []
     sizes: list[int] = []
     step = max(1, SCORES_AT_ONCE // max(1, len(order)))
     for first in range(0, len(starts), step):
@@ -62,9 +64,10 @@ def rank_mates(queries: Embedded, gallery: Embedded) -> Ranks:
                 continue
             scores[columns[own]] = -np.inf
             for mate in columns[~own]:
-                before, after = scores[:mate] >= scores[mate], scores[mate:] > scores[mate]
-                nearer.append(int(np.count_nonzero(before) + np.count_nonzero(after)))
-                which.append(len(people))
-            people.append(queries.people[query])
+                tied = lots[scores == scores[mate]] < lots[mate]
+                nearer.append(int(np.count_nonzero(scores > scores[mate]) + tied.sum()))
+                which.append(len(asked))
+            asked.append(query)
             sizes.append(len(scores) - own.sum())
-    return Ranks(*(np.array(values, dtype=int) for values in (which, nearer, people, sizes)))
+    fields = which, nearer, queries.people[asked], queries.photos[asked], sizes
+    return Ranks(*(np.array(values, dtype=int) for values in fields))

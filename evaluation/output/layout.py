@@ -19,7 +19,10 @@ TITLES = {
     "recall": "Recall: how often a recognizer finds the person among its first k",
     "percentage": "Percentage: share of the gallery that is nearer than the person",
     "transfer_recall": "Transfer recall: Recall@10 of the held-out recognizers",
+    "farthest": "Farthest first: how often the person is among the 10 least similar photos",
+    "linking": "Linking: Recall@10 of protected photos among protected photos",
     "quality": "Image quality on the face crop",
+    "calibration": "Calibration: transfer recall at the strength chosen, on other people",
 }
 VARIANTS = {"_unfiltered": ", without exclusions", "_by_attribute": ", by attribute"}
 WORDS = {
@@ -44,7 +47,7 @@ WORDS = {
 NOT_RATES = {"d_prime", "criterion", "auc", "left_log_odds", "lpips", "ssim", "psnr"}
 NOT_RATES |= {"krippendorff_alpha", "fleiss_kappa", "gwet_ac1"}
 OWN_WORDS = {"measure", "statistic", "context", "task", "outcome"}  # Other labels are the user's.
-COUNTS = ("raters", "faces", "answers", "people", "photos", "undetected")
+COUNTS = ("raters", "faces", "answers", "people", "photos", "undetected", "missing")
 ACROSS = {"recall": "k", "preference_shares": "outcome", "quality": "measure"}
 
 
@@ -84,6 +87,8 @@ def format_level(level: float) -> str:
 def format_label(row: Row, key: str) -> str:
     if key == "recognizer" and row["held_out"]:
         return f"{row[key]} (held out)"
+    if key == "target":
+        return f"{100 * row[key]:.1f}%"
     return spell(row[key]) if key in OWN_WORDS else str(row[key])
 
 
@@ -92,6 +97,8 @@ def list_notes(rows: Sequence[Row], level: float) -> list[str]:
     notes = [f"Brackets hold {format_level(level)} intervals: {methods}."]
     if any(row.get("undetected") for row in rows):
         notes.append("A face that was not detected is scored with its original's alignment.")
+    if processing := rows[0].get("processing"):
+        notes.append(f"The photos under test were attacked after {processing}.")
     return notes + list(dict.fromkeys(row["note"] for row in rows if row["note"]))
 
 

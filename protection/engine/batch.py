@@ -5,6 +5,7 @@ from functools import cached_property
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from protection.alignment import CROP
 from protection.decoys import Decoys
@@ -19,10 +20,26 @@ MAX_GRAY_CHROMA = 3 / 255
 class Batch:
     crops: Tensor  # N x 3 x 128 x 128, RGB in [0, 1]
     inside: Tensor  # N x 1 x 128 x 128, one where the crop lies on the photo
+    landmarks: Tensor  # N x 5 x 2, in pixels of the crop
     generators: list[torch.Generator]  # one a face, so that no result depends on its batch
     surrogates: list[Recognizer]
     decoys: Decoys
     advance: Advance  # takes the share of the batch's work just done
+
+    @cached_property
+    def step(self) -> Tensor:
+        """The number of the loop's step, from zero, as a tensor of one value."""
+        return torch.zeros(1, dtype=torch.long, device=self.crops.device)
+
+    def for_step(self, table: Tensor) -> Tensor:
+        """Give this step's row of a table, which repeats."""
+        return table.index_select(0, self.step % len(table))[0]
+
+    @cached_property
+    def grid(self) -> Tensor:
+        """1 x 128 x 128 x 2: each pixel's x and y, from -1 to 1."""
+        same = torch.eye(2, 3, device=self.crops.device)[None]
+        return functional.affine_grid(same, [1, 1, CROP, CROP], align_corners=False)
 
     @cached_property
     def window(self) -> Tensor:
@@ -49,6 +66,14 @@ class Batch:
     def draw_uniform(self, *shape: int) -> Tensor:
         draws = [torch.rand(shape, generator=generator) for generator in self.generators]
         return torch.stack(draws).to(self.crops.device)
+
+
+def gaussian_matrix(sigma: float, device: torch.device, reach: int = CROP) -> Tensor:
+    """128 x 128. A product with it on each side blurs, with a cheap gradient on any device."""
+    steps = torch.arange(CROP, device=device)
+    offsets = (steps - steps[:, None]).abs()
+    weights = torch.exp(-(offsets**2) / (2 * sigma**2)) * (offsets <= min(reach, 6 * sigma))
+    return weights / weights.sum(dim=1, keepdim=True)
 
 
 def smooth_step(values: Tensor) -> Tensor:

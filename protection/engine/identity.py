@@ -2,15 +2,14 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from protection.engine.batch import Batch
+from protection.engine.batch import Batch, gaussian_matrix
 
 FARTHEST_SHARE = 0.1
 
 
-def embed_all(batch: Batch, images: Tensor, views: Tensor | None = None) -> list[Tensor]:
-    return [surrogate.embed(images, views) for surrogate in batch.surrogates]
+def embed_all(batch: Batch, images: Tensor) -> list[Tensor]:
+    return [surrogate.embed(images, quick=True) for surrogate in batch.surrogates]
 
 
 def add_distances(first: list[Tensor], second: list[Tensor]) -> Tensor:
@@ -44,29 +43,13 @@ class AwayFromOriginal:
         return -add_distances(embed_all(self.batch, images), self.originals)
 
 
-class UnlikeOneself:
-    """The cosine to the original, under a slightly different alignment at each step.
+class AwayWhenBlurredToo(AwayFromOriginal):
+    """The same, averaged over the surrogates, a plain view and a blurred one."""
 
-    Both are taken relative to the average face, so that the edit removes what is particular to
-    this person. It stops pushing at `floor`: a face that is the opposite of its owner is found
-    by searching for the least similar.
-    """
-
-    def __init__(self, batch: Batch, jitter: float, floor: float) -> None:
-        self.batch, self.jitter, self.floor = batch, jitter, floor
-        self.means = [batch.decoys.embed_average(surrogate) for surrogate in batch.surrogates]
-        plain, flipped = embed_all(batch, batch.crops), embed_all(batch, batch.crops.flip(-1))
-        self.originals = [
-            functional.normalize(a + b) - mean
-            for a, b, mean in zip(plain, flipped, self.means, strict=True)
-        ]
+    def __init__(self, batch: Batch, taps: int, sigma: float) -> None:
+        super().__init__(batch)
+        self.blur = gaussian_matrix(sigma, batch.crops.device, taps // 2)
 
     def __call__(self, images: Tensor) -> Tensor:
-        zoom, turn, x, y = ((self.batch.draw_uniform(4) * 2 - 1) * self.jitter).T
-        views = torch.stack([1 + zoom, -turn, x, turn, 1 + zoom, y], dim=1).view(-1, 2, 3)
-        seen = embed_all(self.batch, images, views)
-        cosines = [
-            functional.cosine_similarity(values - mean, original)
-            for values, mean, original in zip(seen, self.means, self.originals, strict=True)
-        ]
-        return torch.stack(cosines).clamp(min=self.floor).mean(dim=0)
+        both = super().__call__(images) + super().__call__(self.blur @ images @ self.blur.T)
+        return both / (2 * len(self.batch.surrogates))

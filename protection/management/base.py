@@ -58,6 +58,12 @@ def report_problems(problems: Mapping[Path, str] | Mapping[str, str]) -> None:
         raise UserError(f"{count} photo{' was' if count == 1 else 's were'} left out.")
 
 
+def require_empty(out: Path) -> None:
+    """Two draws in one folder would pass for one."""
+    if any(out.glob("[!.]*")):
+        raise UserError(f"{out} is not empty. Choose another --out.")
+
+
 def split_names(text: str) -> list[str]:
     if names := text.lower().replace(",", " ").split():
         return names

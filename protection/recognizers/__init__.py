@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from protection.recognizers.card import Card
-from protection.registry import Registry
+from protection.recognizers.frbench_cards import NAMED, make_frbench_card
+from protection.recognizers.own import Recognizers
 from protection.weights import PackagedWeights, Weights
 
 DLIB = Card(
@@ -20,6 +21,7 @@ DLIB = Card(
     box=(11.5, 24, 106, 106),
     mean=(122.782, 117.001, 104.298),
     deviation=(256, 256, 256),
+    threshold=0.928,
 )
 MOBILEFACENET = Card(
     name="mobilefacenet",
@@ -33,6 +35,7 @@ MOBILEFACENET = Card(
     ),
     mean=(123.675, 116.28, 103.53),
     deviation=(58.395, 57.12, 57.375),
+    threshold=0.337,
 )
 FACENET = Card(
     name="facenet",
@@ -47,9 +50,13 @@ FACENET = Card(
     loader="protection.recognizers.facenet:load_facenet",
     size=(160, 160),
     box=(6, 4, 116, 124),
+    threshold=0.561,
 )
 
-RECOGNIZERS = Registry("recognizer", {card.name: card for card in (DLIB, MOBILEFACENET, FACENET)})
+CORE = [DLIB, MOBILEFACENET, FACENET]
+OPTIONAL = [make_frbench_card(name, key) for name, key in NAMED.items()]
+
+RECOGNIZERS = Recognizers("recognizer", {card.name: card for card in CORE + OPTIONAL})
 
 
 def require_cards(names: Iterable[str]) -> list[Card]:
@@ -58,6 +65,10 @@ def require_cards(names: Iterable[str]) -> list[Card]:
     for card in cards:
         card.weights.require()
     return cards
+
+
+def list_installed() -> list[Card]:
+    return keep_installed(RECOGNIZERS.parts.values())
 
 
 def keep_installed(cards: Iterable[Card]) -> list[Card]:

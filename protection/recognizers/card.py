@@ -16,6 +16,7 @@ class Card:
     mean: tuple[float, float, float] = (127.5, 127.5, 127.5)  # of RGB from 0 to 255
     deviation: tuple[float, float, float] = (128, 128, 128)
     bgr: bool = False
+    threshold: float | None = None  # the cosine that one pair of strangers in 1,000 passes
 
     def fingerprint(self) -> str:
         """Identify all that decides this recognizer's embeddings."""

@@ -63,6 +63,7 @@ class Residual(nn.Module):
     def __init__(self, first: nn.Conv2d, second: nn.Conv2d) -> None:
         super().__init__()
         self.branch = nn.Sequential(first, nn.ReLU(inplace=True), second)
+        self.relu = nn.ReLU(inplace=True)
         self.halves = first.stride[0] == 2
 
     def forward(self, skip: Tensor) -> Tensor:
@@ -71,7 +72,7 @@ class Residual(nn.Module):
             skip = functional.avg_pool2d(skip, 2)
             shape = [max(pair) for pair in zip(skip.shape, branch.shape, strict=True)]
             skip, branch = pad_to(skip, shape), pad_to(branch, shape)
-        return (skip + branch).relu_()
+        return self.relu(skip + branch)
 
 
 def pad_to(images: Tensor, shape: list[int]) -> Tensor:

@@ -1,62 +1,74 @@
-"""Which photos a study protects, and protecting those that are not done yet."""
+"""Which photos a study protects, and making each condition's versions of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from evaluation.machines.photosets import Entry, Problems
-from protection.decoys import Decoys
+from evaluation import Row
+from evaluation.machines.attack import Attacker
+from evaluation.machines.photosets import Entry, draw_albums
+from evaluation.machines.protecting import Workshop
 from protection.errors import UserError
-from protection.files import hash_values
-from protection.progress import progress_bar, say
-from protection.protect import Protector
+from protection.methods import Method
+from protection.progress import say
 from protection.recognizers import require_cards
 from studies.spec import StudySpec
 
 
-def choose_subjects(spec: StudySpec, usable: Sequence[Entry]) -> list[Entry]:
+def choose_subjects(spec: StudySpec, usable: Iterable[Entry]) -> list[Entry]:
     """Draw the people by the seed, and take each one's first photos."""
-    photos: dict[str, list[Entry]] = {}
-    for entry in usable:
-        if entry.person:
-            photos.setdefault(entry.person, []).append(entry)
-    wanted = spec.photos.people or len(photos)
-    if wanted > len(photos):
+    albums = draw_albums(usable, spec.seed)
+    if not albums:
+        raise UserError("calibration.people: that leaves nobody for the study. Ask for fewer.")
+    if (spec.photos.people or 0) > len(albums):
+        besides = ", besides those for calibration" * bool(spec.calibrated())
         raise UserError(
-            f"photos.people: {wanted} is more than the set has."
-            f" The nearest valid value is {len(photos)}."
+            f"photos.people: {spec.photos.people} is more than the set has{besides}."
+            f" The nearest valid value is {len(albums)}."
         )
-    # People with one photo come last, since neither recall nor identification can use them.
-    drawn = sorted(photos, key=lambda name: (len(photos[name]) < 2, hash_values(spec.seed, name)))
-    return [entry for name in drawn[:wanted] for entry in photos[name][: spec.photos.per_person]]
+    return [e for album in albums[: spec.photos.people] for e in album[: spec.photos.per_person]]
 
 
-def protect_condition(
-    spec: StudySpec,
-    name: str,
-    subjects: Sequence[Entry],
-    decoys: Decoys,
-    folder: Path,
-    problems: Problems,
-) -> dict[Entry, Path]:
-    """Give each subject's protected file. Its path names all that decides it, so runs resume."""
-    condition = spec.conditions[name]
-    method, surrogates = condition.build_method(), require_cards(spec.surrogates(name))
-    key = hash_values(
-        sorted(condition.settings.items()),
-        [card.fingerprint() for card in surrogates] + [w.fingerprint() for w in method.weights],
-        (spec.seed, decoys.fingerprint) if surrogates else None,
-    )
-    folder = folder / f"{condition.method}-{key[:12]}"
-    targets = {
-        entry: folder / entry.person / f"{entry.name.stem[:100]}-{entry.sha256[:12]}.png"
-        for entry in subjects
-    }
-    missing = [(entry.path, target) for entry, target in targets.items() if not target.exists()]
-    if len(missing) < len(targets):
-        say(f"{name}: {len(targets) - len(missing)} of {len(targets)} photos are already done.")
-    protector = Protector(method, surrogates, decoys, spec.seed, every_face=False)
-    with progress_bar(f"Protecting with {name}", len(missing)) as advance:
-        for outcome in protector.protect_files(missing, advance):
-            if outcome.problem:
-                problems[outcome.source] = f"{outcome.problem} ({name})"
-    return {entry: target for entry, target in targets.items() if target.exists()}
+@dataclass
+class Conditions:
+    spec: StudySpec
+    folders: dict[str, dict[Entry, Path]]  # those that other tools made
+    workshop: Workshop
+    calibrated: dict[str, Method] = field(default_factory=dict)
+
+    def make(
+        self, name: str, photos: Sequence[Entry], method: Method | None = None
+    ) -> dict[Entry, Path]:
+        if name in self.folders:
+            return {
+                entry: self.folders[name][entry] for entry in photos if entry in self.folders[name]
+            }
+        condition = self.spec.conditions[name]
+        after = self.spec.find_condition(condition.after)
+        sources = self.make(after, photos) if after else {entry: entry.path for entry in photos}
+        method = method or self.calibrated.get(name) or condition.build_method()
+        return self.workshop.protect(
+            name, method, require_cards(self.spec.surrogates(name)), sources
+        )
+
+    def calibrate(self, name: str, attacker: Attacker, sample: Sequence[Entry]) -> Row:
+        """Fix a condition's strength. Those that it needs must have been calibrated before."""
+        condition, plan = self.spec.conditions[name], self.spec.calibration
+
+        def measure(each: str, method: Method | None = None) -> Row:
+            return plan.measure(
+                attacker, each, self.make(each, sample, method), self.spec.analysis.level
+            )
+
+        target, method = condition.calibrate, condition.build_method()
+        if not isinstance(target, float):
+            target = float(measure(self.spec.find_condition(target))["estimate"])
+        row = plan.search(name, method, target, lambda each: measure(name, each))
+        if not row["reached"]:
+            raise UserError(
+                f"conditions.{name}.calibrate: no {row['setting']} reaches {target:.0%}. The"
+                f" nearest is {row['estimate']:.0%}, at {row['value']}. Change the target."
+            )
+        say(f"{name}: calibrated to {row['setting']} = {row['value']}.")
+        self.calibrated[name] = method.model_copy(update={row["setting"]: row["value"]})
+        return row

@@ -5,19 +5,20 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from evaluation import ORIGINAL
-from evaluation.machines.attack import Sightings, embed_originals, embed_versions, tabulate_recall
+from evaluation import ORIGINAL, Row
+from evaluation.machines.attack import Attack, Attacker, Sightings
 from evaluation.machines.embedding import Embedder
 from evaluation.machines.photosets import Entry
-from evaluation.machines.quality import measure_quality
+from evaluation.machines.protecting import Workshop
+from evaluation.machines.quality import MEASURES, Scores, score_photos, tabulate_quality
 from protection.decoys import Decoys
 from protection.device import choose_device
 from protection.recognizers import require_cards
 from protection.weights import Weights
 from studies.models import Measurement, Picture
-from studies.preparing.design import Design, design_tasks
+from studies.preparing.design import Design, design_tasks, name_photo
 from studies.preparing.inputs import Inputs
-from studies.preparing.photos import choose_subjects, protect_condition
+from studies.preparing.photos import Conditions, choose_subjects
 from studies.preparing.pictures import list_shown, write_pictures
 from studies.spec import StudySpec
 
@@ -27,24 +28,49 @@ PACKAGES = ("facestudy", "torch", "numpy", "pillow", "facenet-pytorch", "lpips")
 def prepare_study(
     spec: StudySpec, inputs: Inputs, weights: list[Weights], folder: Path
 ) -> tuple[Design, list[Picture], Measurement]:
-    recognizers, level = spec.all_recognizers(), spec.analysis.level
-    embedder = Embedder(require_cards(recognizers), inputs.problems, folder / "embeddings")
-    originals = embed_originals(embedder, inputs.entries)
+    level = spec.analysis.level
+    embedder = Embedder(
+        require_cards(spec.all_recognizers()), inputs.problems, folder / "embeddings"
+    )
+    everyone = Attacker.gather(embedder, inputs.entries, spec.recognizers.held_out, spec.attack)
+    sample = (
+        spec.calibration.draw_sample(everyone.originals, spec.seed) if spec.calibrated() else []
+    )
+    attacker = everyone.without({entry.person for entry in sample})
+    originals = attacker.originals
     vectors = {entry: seen.vectors for entry, seen in originals.items()}
-    subjects = choose_subjects(spec, list(originals))
+    subjects = choose_subjects(spec, originals)
     # A design that cannot work is refused now, not after hours of protection.
     design_tasks(spec, dict.fromkeys([ORIGINAL, *spec.conditions], subjects), vectors)
 
-    files = protect_all(spec, inputs, subjects, folder / "protected")
-    versions = {name: embed_versions(embedder, originals, files[name], name) for name in files}
-    files = {name: {entry: files[name][entry] for entry in versions[name]} for name in files}
-    tables = tabulate_recall(originals, versions, recognizers, spec.recognizers.held_out, level)
-    tables["quality"] = measure_quality(originals, files, level)
+    decoys = Decoys(inputs.decoys, [entry.path for entry in inputs.entries])
+    workshop = Workshop(folder / "protected", decoys, spec.seed, inputs.problems)
+    conditions = Conditions(spec, inputs.folders, workshop)
+    calibration = [conditions.calibrate(name, everyone, sample) for name in spec.calibrated()]
+    attacks = {
+        name: attacker.attack(
+            name, conditions.make(name, subjects), subjects, each.missing == ORIGINAL
+        )
+        for name, each in spec.conditions.items()
+    }
+    files = {name: attack.files for name, attack in attacks.items()}
+    scores = score_photos(originals, files)
+    tables = attacker.tabulate_all(attacks, level) | {
+        "quality": tabulate_quality(scores, level),
+        "calibration": calibration,
+        "photos": list_photos(attacks, scores),
+    }
 
+    # An original that stands in for a missing version is never shown to raters as protected.
+    files = {
+        name: {e: path for e, path in each.items() if path != e.path}
+        for name, each in files.items()
+    }
     files[ORIGINAL] = {entry: entry.path for entry in subjects}
     design = design_tasks(spec, files, vectors)
     shown = set(list_shown(design, gold=bool(spec.tasks.preference and spec.tasks.preference.gold)))
-    pictures = write_pictures(shown, files, {ORIGINAL: originals, **versions}, folder / "shown")
+    sightings = {ORIGINAL: originals} | {name: attack.versions for name, attack in attacks.items()}
+    pictures = write_pictures(shown, files, sightings, folder / "shown")
     measurement = Measurement(
         tables=tables,
         provenance=describe_run(inputs, weights, subjects, originals),
@@ -54,18 +80,17 @@ def prepare_study(
     return design, pictures, measurement
 
 
-def protect_all(
-    spec: StudySpec, inputs: Inputs, subjects: list[Entry], folder: Path
-) -> dict[str, dict[Entry, Path]]:
-    decoys = Decoys(inputs.decoys, lambda: {entry.sha256 for entry in inputs.entries})
-    files = {}
-    for name in spec.conditions:
-        if name in inputs.folders:
-            made = inputs.folders[name]
-            files[name] = {entry: made[entry] for entry in subjects if entry in made}
-        else:
-            files[name] = protect_condition(spec, name, subjects, decoys, folder, inputs.problems)
-    return files
+def list_photos(attacks: dict[str, Attack], scores: Scores) -> list[Row]:
+    """Give each protected photo's own figures."""
+    return [
+        {"condition": name, "photo": name_photo(entry), "person": entry.person}
+        | {"file": str(path.absolute())}
+        | scores[name].get(entry, dict.fromkeys(MEASURES))
+        | {"ranks": {who: each.first_found.get(entry) for who, each in attack.searches.items()}}
+        for name, attack in attacks.items()
+        for entry, path in attack.files.items()
+        if path != entry.path
+    ]
 
 
 def describe_run(
@@ -78,5 +103,11 @@ def describe_run(
         "gallery": len(originals),
         "device": choose_device().type,
         "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
-        "weights": {Path(each.file).name: each.fingerprint() for each in weights},
+        "weights": {name_weights(each): each.fingerprint() for each in weights},
     }
+
+
+def name_weights(weights: Weights) -> str:
+    """A card may give a whole path, which is not for publication."""
+    file = Path(weights.file)
+    return file.name if file.is_absolute() else file.as_posix()

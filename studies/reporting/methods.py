@@ -2,10 +2,9 @@
 
 from collections import Counter
 
-from evaluation.output.layout import format_level
+from evaluation.output.layout import format_level, select
 from studies.models import Rater
 from studies.reporting.results import Results
-from studies.spec import StudySpec
 
 LOSSES = {
     Rater.Status.SCREENED_OUT: "Screened out",
@@ -42,14 +41,24 @@ def trace_flow(results: Results) -> list[tuple[str, int]]:
     ]
 
 
-def describe_condition(spec: StudySpec, name: str) -> str:
+def describe_condition(results: Results, name: str) -> str:
+    spec = results.study.spec
     condition = spec.conditions[name]
+    found = {
+        r["setting"]: r["value"] for r in select(results.tables["calibration"], condition=name)
+    }
     settings = [
-        f"{key} = {value}" for key, value in condition.settings.items() if value is not None
+        f"{key} = {value}" + " by calibration" * (key in found)
+        for key, value in (condition.settings | found).items()
+        if value is not None
     ]
     parts = [condition.method or "made by another tool"] * (condition.method != name) + settings
     if surrogates := spec.surrogates(name):
         parts.append(f"optimized against {' and '.join(surrogates)}")
+    if condition.after:
+        parts.append(f"applied after {spec.find_condition(condition.after)}")
+    if condition.missing == "original":
+        parts.append("with originals in place of missing photos")
     return f"{name} ({', '.join(parts)})"
 
 
@@ -57,7 +66,7 @@ def write_methods(results: Results) -> list[str]:
     study, spec, facts = results.study, results.study.spec, results.study.measurement.provenance
     held_out = ", ".join(spec.recognizers.held_out)
     machines = (
-        f"We compared {'; '.join(describe_condition(spec, name) for name in spec.conditions)} on"
+        f"We compared {'; '.join(describe_condition(results, name) for name in spec.conditions)} on"
         f" {facts['photos']:,} photos of {facts['people']:,} people, using facestudy"
         f" {facts['versions']['facestudy']}. Each saved photo was detected and aligned afresh,"
         f" embedded with {', '.join(spec.all_recognizers())}"
@@ -65,6 +74,13 @@ def write_methods(results: Results) -> list[str]:
         f" {facts['gallery']:,} photos, less its own. Recall has {format_level(results.level)}"
         " Wilson intervals on an effective sample size that treats people as the sample."
     )
+    if processing := spec.attack.describe():
+        machines += f" The photos under test were attacked after {processing}."
+    if results.tables["calibration"]:
+        machines += (
+            f" Strengths were calibrated by the transfer recall of {spec.calibration.people} other"
+            " people, who are in no other figure."
+        )
     if not study.design:
         return [machines]
     flow = dict(trace_flow(results))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from evaluation import Row, Tables
 from evaluation.machines.intervals import set_level
+from evaluation.machines.recall import TABLES
 from evaluation.people.analysis import analyze_answers
 from evaluation.people.options import Analysis
 from studies.models import Rater, Study
@@ -14,7 +15,7 @@ from studies.rating.slots import abandon_idle
 from studies.reporting.answers import collect_answers
 from studies.reporting.raters import list_raters
 
-MACHINE_TABLES = ("recall", "percentage", "transfer_recall", "quality")
+MACHINE_TABLES = (*TABLES, "quality", "calibration")
 PUBLIC_RECRUITING = ("recruiter", "raters", "idle_minutes")  # Codes and return links earn pay.
 
 
@@ -54,5 +55,6 @@ def compute_results(study: Study, simulated: bool, level: float | None = None) -
     answers = answers.assign(included=answers["included"].astype(bool), simulated=simulated)
     tables = analyze_answers(answers, analysis)
     for name in MACHINE_TABLES:
-        tables[name] = [set_level(row, analysis.level) for row in study.measurement.tables[name]]
+        rows = study.measurement.tables.get(name, [])
+        tables[name] = [set_level(row, analysis.level) for row in rows]
     return Results(study, simulated, answers, raters, tables, analysis)

@@ -1,14 +1,15 @@
 """A study's photos, recognizers and conditions."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from protection.errors import UserError
-from protection.methods import METHODS, Method
+from protection.methods import METHODS, Method, expand_name
 from protection.schema import BadKey, Section, list_problems, lower_keys
-from studies.spec.fields import Folder, RecognizerNames
+from studies.spec.fields import Folder, Line, RecognizerNames
 
 
 class Photos(Section):
@@ -39,10 +40,44 @@ class Condition(Section):
     method: str | None = None
     folder: Folder | None = None
     against: RecognizerNames | None = None
+    after: Line | None = None  # the condition whose photos the method works on
+    calibrate: float | Line | None = None  # a transfer recall to reach, or the condition to match
+    missing: Literal["skip", "original"] = "skip"
     settings: dict[str, Any] = {}
+
+    @field_validator("calibrate", mode="before")
+    @classmethod
+    def read_target(cls, typed: Any) -> Any:
+        if isinstance(typed, bool):
+            raise ValueError('should be a recall such as 0.3, or a condition such as "fawkes".')
+        if match := re.fullmatch(r"(-?\d*[.,]?\d+) ?(%?)", str(typed).strip()):
+            number = float(match[1].replace(",", "."))
+            typed = number / 100 if match[2] or number > 1 else number
+            if not 0 <= typed < 1:
+                raise ValueError("should be a recall below 100%, such as 0.3 or '30%'.")
+        return typed
+
+    @model_validator(mode="after")
+    def check_kind(self) -> Self:
+        if not self.method and not self.folder:
+            raise BadKey("method", "is missing. Give a method or a folder.")
+        for key in "after", "calibrate":
+            if self.folder and getattr(self, key) is not None:
+                raise BadKey(key, "needs a method, but this condition is a folder.")
+        return self
 
     def build_method(self) -> Method:
         return METHODS.get(self.method or "").model_validate(self.settings)
+
+
+def rejoin_presets(typed: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """TOML reads [conditions.VQGAN_0.005_128] as a table 005_128 inside a table VQGAN_0."""
+    for name, keys in typed.items():
+        parts = list(keys) if isinstance(keys, Mapping) else []
+        if parts and all(part[:1].isdigit() and isinstance(keys[part], Mapping) for part in parts):
+            yield from ((f"{name}.{part}", keys[part]) for part in parts)
+        else:
+            yield name, keys
 
 
 def gather_settings(name: str, typed: Any) -> Any:
@@ -55,14 +90,16 @@ def gather_settings(name: str, typed: Any) -> Any:
         if own.get("method"):
             raise BadKey(name, "has both a method and a folder. Keep one.")
         return own | keys
-    if "method" not in own and name.lower() not in METHODS.parts:
-        for key in keys:  # A misspelled `method` would otherwise be blamed on the name.
-            if key not in {field for each in METHODS.parts.values() for field in each.model_fields}:
-                return own | keys
-    method = str(own.get("method") or name).strip().lower()
+    method, preset = expand_name(str(own.get("method") or name))
+    if "+" in method:
+        problem = 'is a chain. Give each method a condition, the later with after = "the first".'
+        raise BadKey(f"{name}.method", problem)
+    if "method" not in own and method not in METHODS.parts:
+        known = {field for each in METHODS.parts.values() for field in each.model_fields}
+        if set(keys) - known:  # A misspelled `method` would otherwise be blamed on the name.
+            return own | keys
     try:
-        nested = own.get("settings", {})
-        settings = METHODS.get(method).model_validate(nested | keys if keys else nested)
+        settings = METHODS.get(method).model_validate(preset | own.get("settings", {}) | keys)
     except UserError as error:
         raise BadKey(f"{name}.method", str(error)) from None
     except ValidationError as error:
@@ -70,4 +107,6 @@ def gather_settings(name: str, typed: Any) -> Any:
         raise BadKey(f"{name}.{key}", problem) from None
     except TypeError:
         raise BadKey(f"{name}.settings", "should be a table.") from None
+    if own.get("calibrate") is not None and not settings.dial:
+        raise BadKey(f"{name}.calibrate", f"{method} has no strength to calibrate.")
     return own | {"method": method, "settings": settings.model_dump()}

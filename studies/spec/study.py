@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 from typing import Any, Self
 
@@ -9,10 +10,12 @@ from django.utils.text import slugify
 from pydantic import Field, field_validator, model_validator
 
 from evaluation import ORIGINAL
+from evaluation.machines.calibration import Calibration
+from evaluation.machines.processing import Processing
 from evaluation.people.options import Analysis
 from protection.errors import suggest
 from protection.schema import BadKey, Section
-from studies.spec.conditions import Condition, Photos, Recognizers, gather_settings
+from studies.spec.conditions import Condition, Photos, Recognizers, gather_settings, rejoin_presets
 from studies.spec.fields import Line
 from studies.spec.recruiting import Display, Question, Recruiting, Texts
 from studies.spec.tasks import Exclude, Tasks
@@ -33,6 +36,8 @@ class StudySpec(Section):
     photos: Photos
     recognizers: Recognizers
     conditions: dict[Line, Condition] = Field(min_length=1, max_length=MAX_CONDITIONS)
+    attack: Processing = Processing()
+    calibration: Calibration = Calibration()
     tasks: Tasks = Tasks()
     recruiting: Recruiting = Recruiting()
     screening: list[Question] = Field([], max_length=30)
@@ -56,7 +61,7 @@ class StudySpec(Section):
     def read_conditions(cls, typed: Any) -> Any:
         if not isinstance(typed, Mapping):
             raise ValueError("should be one table for each, such as [conditions.retouch].")
-        seen = set()
+        typed, seen = dict(rejoin_presets(typed)), set()
         for name in typed:
             if name.strip().lower() in (ORIGINAL, DAMAGED):
                 raise BadKey(name, "is a reserved name. The originals are always measured.")
@@ -73,6 +78,8 @@ class StudySpec(Section):
             optimizes = condition.method and condition.build_method().uses_surrogates
             if optimizes and not self.surrogates(name):
                 raise BadKey("recognizers.against", f'is missing, but {name} needs it: ["dlib"].')
+        if self.calibrated() and not self.recognizers.held_out:
+            raise BadKey("recognizers.held_out", "is missing, but calibration needs one.")
         if self.tasks.preference and not self.pairs():
             raise BadKey("tasks.preference", "needs two conditions to compare.")
         self.identified()
@@ -89,6 +96,30 @@ class StudySpec(Section):
         if not condition.build_method().uses_surrogates:
             return []
         return self.recognizers.against if condition.against is None else condition.against
+
+    def find_condition(self, typed: str | None) -> str:
+        """Give a condition's own spelling, or nothing for none or the originals."""
+        return {name.lower(): name for name in self.conditions}.get((typed or "").lower(), "")
+
+    def calibrated(self) -> list[str]:
+        """List the conditions to calibrate, each after those that it builds on or is to match."""
+        needs: dict[str, list[str]] = {}
+        for name, condition in self.conditions.items():
+            needs[name] = []
+            for key in "after", "calibrate":
+                if isinstance(typed := getattr(condition, key), str):
+                    if not self.find_condition(typed):
+                        hint = suggest(typed, self.conditions)
+                        raise BadKey(
+                            f"conditions.{name}.{key}", f"'{typed}' is not a condition. {hint}"
+                        )
+                    needs[name].append(self.find_condition(typed))
+        try:
+            order = list(TopologicalSorter(needs).static_order())
+        except CycleError as error:
+            circle = error.args[1]
+            raise BadKey(f"conditions.{circle[0]}", f"needs itself: {', '.join(circle)}.") from None
+        return [name for name in order if self.conditions[name].calibrate is not None]
 
     def all_recognizers(self) -> list[str]:
         own = [name for each in self.conditions.values() for name in each.against or []]

@@ -7,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from evaluation.machines import embedding
 from evaluation.machines.intervals import estimate_over_people
 from evaluation.machines.ranks import Embedded, rank_mates
 from evaluation.output.layout import select
+from protection.photos import read_photo
 from protection.recognizers import FACENET, MOBILEFACENET
 from tests.tools import copy_people, facestudy, need_weights, orl, shared
 
@@ -24,16 +26,19 @@ def test_ranks_equal_those_of_a_plain_sort(seed, size, k):
     random = np.random.default_rng(seed)
     people, photos = random.integers(-1, 4, size), np.arange(size)
     gallery = Embedded(random.normal(size=(size, 8)), people, photos)
-    queries = Embedded(random.normal(size=(size, 8)), people, photos).take(people >= 0)
-    hits, mates, nearer = [], [], []
+    known = people >= 0
+    queries = Embedded(random.normal(size=(known.sum(), 8)), people[known], photos[known])
+    hits, mates, nearer, last = [], [], [], []
     for vector, person, photo in zip(queries.vectors, queries.people, queries.photos, strict=True):
         found = [people[n] == person for n in np.argsort(-gallery.vectors @ vector) if n != photo]
         if any(found):
             hits.append(any(found[:k]))
+            last.append(any(found[-k:]))
             mates.append(sum(found[:k]) / sum(found))
             nearer.append(found.index(True) / len(found))
     ranks = rank_mates(queries, gallery)
     assert ranks.recall("any", k).tolist() == hits
+    assert ranks.found_farthest(k).tolist() == last
     assert ranks.recall("mate", k).tolist() == pytest.approx(mates)
     assert ranks.percentage("any").tolist() == pytest.approx(nearer)
 
@@ -74,6 +79,41 @@ def test_another_tools_output_is_matched_by_stem_and_an_undetected_face_is_count
     assert [row["measure"] for row in tables["quality"]] == ["lpips", "ssim", "psnr"]
 
 
+def test_missing_photos_are_counted_and_originals_can_stand_in(tmp_path):
+    people, tool = copy_people(tmp_path / "people", 8, 2), tmp_path / "tool" / "s01"
+    tool.mkdir(parents=True)
+    for photo in 1, 2:
+        Image.open(orl(30, photo)).save(tool / f"0{photo}.png")
+    for rule, photos, found in ("skip", 2, 0), ("original", 16, 14 / 16):
+        tables = recall(people, tool.parent, "--recognizers", "dlib", "--missing", rule)[1]
+        row = select(tables["recall"], condition="tool", context="protected_query", k=1)[0]
+        assert (row["photos"], row["missing"], row["estimate"]) == (photos, 14, found)
+        assert select(tables["linking"], condition="tool")[0]["estimate"] == 1
+
+
+def test_processing_before_the_attack_changes_what_is_found_and_is_named(tmp_path):
+    people = copy_people(tmp_path / "people", 8, 2)
+    harsh = ["--scale", 0.5, "--blur", 3, "--jpeg", 5]
+    [plain, processed] = (
+        recall(people, "--recognizers", "dlib", *each)[1]["recall"][0] for each in ([], harsh)
+    )
+    assert processed["estimate"] < 0.6 < plain["estimate"]
+    assert processed["processing"] == "downscaling to 50%, then a blur of 3 px, then JPEG 5"
+
+
+def test_embeddings_are_cached_by_content(tmp_path, monkeypatch):
+    people, read = copy_people(tmp_path / "people", 3, 2), []
+    monkeypatch.setenv("FACESTUDY_CACHE", str(tmp_path / "cache"))
+    expected = recall(people, "--recognizers", "dlib")[1]
+    monkeypatch.setattr(embedding, "read_photo", lambda path: read.append(path) or read_photo(path))
+    moved = people.rename(tmp_path / "moved")
+    assert (recall(moved, "--recognizers", "dlib")[1], read) == (expected, [])
+    shutil.copyfile(orl(9), moved / "s01" / "01.png")
+    recall(moved, "--recognizers", "dlib")
+    assert read == [moved / "s01/01.png"]
+    assert (tmp_path / "cache").stat().st_mode & 0o077 == 0
+
+
 def test_no_transfer_is_claimed_unless_a_recognizer_is_held_out(tmp_path):
     people = copy_people(tmp_path / "people", 3, 2)
     assert recall(people, "--recognizers", "dlib")[1]["transfer_recall"] == []
@@ -102,6 +142,11 @@ def test_all_three_recognizers_find_unprotected_lfw_people(tmp_path):
     need_weights(MOBILEFACENET.weights, FACENET.weights)
     for person in sorted(shared("data/lfw/people").iterdir())[:25]:
         (tmp_path / person.name).symlink_to(person)
-    rows = select(recall(tmp_path)[1]["recall"], protocol="any", context="protected_query", k=1)
+    rows = select(
+        recall(tmp_path, "--recognizers", "dlib,mobilefacenet,facenet")[1]["recall"],
+        protocol="any",
+        context="protected_query",
+        k=1,
+    )
     assert [row["recognizer"] for row in rows] == ["dlib", "mobilefacenet", "facenet"]
     assert min(row["estimate"] for row in rows) > 0.97

@@ -9,16 +9,10 @@ from protection.files import hash_file
 from protection.methods import METHODS, Blur
 from protection.recognizers import FACENET, MOBILEFACENET
 from protection.recognizers.onnx import load_onnx
-from protection.recognizers.runner import Recognizer
+from protection.recognizers.runner import load_recognizer
 from protection.registry import Registry
 from protection.weights import Weights
 from tests.tools import facestudy, need_weights
-
-
-@pytest.fixture
-def empty(tmp_path, monkeypatch):
-    monkeypatch.setenv("FACESTUDY_MODELS", str(tmp_path))
-    return tmp_path
 
 
 def test_onnx_in_torch_matches_onnxruntime():
@@ -59,7 +53,7 @@ def test_pull_gets_what_it_can_and_names_the_rest(tmp_path, monkeypatch, mirror)
 def test_a_damaged_file_says_how_to_replace_it(empty):
     (empty / "facenet.pt").write_bytes(b"junk")
     with pytest.raises(UserError, match="models pull facenet"):
-        Recognizer(FACENET)
+        load_recognizer(FACENET)
 
 
 def test_another_package_adds_a_method_by_an_entry_point(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from protection.photos import read_photo
 from protection.recognizers import MOBILEFACENET
 from tests.tools import facestudy, facestudy_apart, need_weights, orl, shared
 
-QUICK = ["--against", "dlib", "--set", "steps=4"]
+QUICK = ["--against", "dlib", "--set", "steps=4", "--no-check"]
 
 
 def portrait(person=1, scale=2):
@@ -95,6 +95,46 @@ def test_alpha_is_kept(tmp_path):
     assert protect(tmp_path, image).getchannel("A").tobytes() == image.getchannel("A").tobytes()
 
 
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_exif_orientation_is_undone(tmp_path, orientation):
+    upright, exif = portrait(scale=1), Image.Exif()
+    stored = [
+        None,
+        "FLIP_LEFT_RIGHT",
+        "ROTATE_180",
+        "FLIP_TOP_BOTTOM",
+        "TRANSPOSE",
+        "ROTATE_90",
+        "TRANSVERSE",
+        "ROTATE_270",
+    ]
+    turn, exif[0x0112] = stored[orientation - 1], orientation
+    (upright.transpose(Image.Transpose[turn]) if turn else upright).save(
+        tmp_path / "a.png", exif=exif
+    )
+    assert read_photo(tmp_path / "a.png").pixels.tobytes() == upright.tobytes()
+
+
+def test_a_wide_gamut_profile_is_kept(tmp_path):
+    profile = read_photo(shared("data/formats/arrow.heic")).profile
+    assert b"P3" in profile
+    assert protect(tmp_path, portrait(), "a.jpg", icc_profile=profile).info == {
+        "icc_profile": profile
+    }
+
+
+def test_each_result_is_checked_and_held_out_recognizers_are_marked(tmp_path, models):
+    need_weights(MOBILEFACENET.weights)
+    (models / "facenet.pt").unlink(missing_ok=True)
+    Image.fromarray(np.hstack([portrait(1), portrait(2)])).save(tmp_path / "two.png")
+    arguments = ["protect", tmp_path / "two.png", "--out", tmp_path / "out", "--against", "dlib"]
+    verdict = (
+        "two.png: STILL MATCHED by mobilefacenet (held out) on 2 of 2 faces; not matched by dlib\n"
+    )
+    assert verdict in facestudy(*arguments, "--method", "fawkes", "--set", "mode=low").err
+    assert "MATCHED" not in facestudy(*arguments, "--set", "steps=2", "--no-check").err
+
+
 @pytest.mark.parametrize("name", ["a.jpg", "a.heic", "a.webp", "a.avif"])
 def test_a_rotated_phone_photo_comes_out_upright_without_metadata(tmp_path, name):
     exif = Image.Exif()
@@ -176,7 +216,8 @@ def test_too_many_pixels_are_refused(tmp_path):
     [
         (["--method", "fawks"], "Did you mean 'fawkes'?"),
         (["--set", "step=3"], "step: is not a known key. Did you mean 'steps'?"),
-        (["--set", "steps=0"], "The nearest valid value is 4."),
+        (["--set", "steps=0"], "The nearest valid value is 2."),
+        (["--set", "strength=hihg"], "Did you mean 'high'?"),
         (["--against", "dlibb"], "Did you mean 'dlib'?"),
     ],
 )

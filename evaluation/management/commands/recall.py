@@ -4,12 +4,18 @@ from typing import Any
 
 from evaluation import ORIGINAL
 from evaluation.machines.photosets import Problems, match_versions, read_photo_set
-from evaluation.management.base import add_format, add_level
+from evaluation.management.base import (
+    add_attack,
+    add_format,
+    add_level,
+    choose_cache,
+    read_processing,
+)
 from evaluation.output.text import render_tables
 from protection.errors import UserError
 from protection.management import base
 from protection.progress import say
-from protection.recognizers import RECOGNIZERS, keep_installed, require_cards
+from protection.recognizers import list_installed, require_cards
 
 
 class Command(base.Command):
@@ -18,7 +24,6 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("originals", type=Path, metavar="ORIGINALS", help="a folder per person")
         parser.add_argument("protected", type=Path, metavar="PROTECTED", nargs="?")
-        parser.add_argument("--confounders", type=Path, metavar="DIR", help="more gallery photos")
         parser.add_argument(
             "--recognizers", type=base.split_names, metavar="R,R", help="default: all installed"
         )
@@ -30,13 +35,21 @@ class Command(base.Command):
             help="those that the tool did not optimize against, for transfer recall",
         )
         parser.add_argument("--quality", action="store_true", help="add LPIPS, SSIM and PSNR")
+        parser.add_argument(
+            "--missing",
+            type=str.lower,
+            choices=["skip", ORIGINAL],
+            default="skip",
+            help="leave out a photo that has no protected version, or use its original",
+        )
+        add_attack(parser)
         add_level(parser)
         add_format(parser)
 
     def handle(
         self, *, originals: Path, protected: Path | None, level: float, **options: Any
     ) -> None:
-        installed = [card.name for card in keep_installed(RECOGNIZERS.parts.values())]
+        processing, installed = read_processing(options), [card.name for card in list_installed()]
         held_out = [card.name for card in require_cards(options["held_out"])]
         cards = require_cards([*(options["recognizers"] or installed), *held_out])
         problems: Problems = {}
@@ -48,22 +61,21 @@ class Command(base.Command):
                 entries, protected, problems
             )
 
-        from evaluation.machines.attack import embed_originals, embed_versions, tabulate_recall
+        from evaluation.machines.attack import Attacker
         from evaluation.machines.embedding import Embedder
-        from evaluation.machines.quality import measure_quality
+        from evaluation.machines.quality import score_photos, tabulate_quality
 
-        embedder = Embedder(cards, problems)
-        seen = embed_originals(embedder, entries)
-        versions = {name: embed_versions(embedder, seen, files[name], name) for name in files}
-        tables = tabulate_recall(seen, versions, [card.name for card in cards], held_out, level)
+        embedder = Embedder(cards, problems, choose_cache(options))
+        attacker = Attacker.gather(embedder, entries, held_out, processing)
+        wanted, fill = [e for e in attacker.originals if e.person], options["missing"] == ORIGINAL
+        attacks = {name: attacker.attack(name, files[name], wanted, fill) for name in files}
+        tables = attacker.tabulate_all(attacks, level)
         if options["quality"]:
-            usable = {name: {e: files[name][e] for e in versions[name]} for name in files}
-            tables["quality"] = measure_quality(seen, usable, level)
+            usable = {name: attacks[name].files for name in files}
+            tables["quality"] = tabulate_quality(score_photos(attacker.originals, usable), level)
         print(render_tables(tables, options["format"], level), end="")
-        for found in versions.values():
-            people = {entry.person for entry in found}
-            missing = sum(entry.person in people and entry not in found for entry in seen)
-            say(f"{len(found)} photos of {len(people)} people are protected, and {missing} not.")
+        for attack in attacks.values():
+            say(f"{len(wanted) - attack.missing} photos are protected, and {attack.missing} not.")
             if not held_out:
                 say("There is no transfer recall, since --held-out names no recognizer.")
         base.report_problems(problems)

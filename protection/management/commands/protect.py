@@ -1,13 +1,14 @@
 from argparse import ArgumentParser
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from protection.errors import UserError
-from protection.files import find_photos, hash_file, name_outputs
+from protection.files import find_photos, name_outputs
 from protection.management import base
-from protection.methods import METHODS
+from protection.management.options import add_method, choose_surrogates, read_methods
 from protection.progress import progress_bar, say
-from protection.recognizers import DLIB, MOBILEFACENET, Card, keep_installed, require_cards
+from protection.recognizers import list_installed
 
 MARKER = ".facestudy-output"  # tells an output folder inside the source from a folder of originals
 
@@ -18,59 +19,58 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("source", type=Path, metavar="SRC", help="a photo or a folder")
         parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-        parser.add_argument("--method", default="retouch", help=", ".join(METHODS.built_in))
+        add_method(parser, "; vqgan+fawkes is a chain")
         parser.add_argument(
-            "--against",
-            type=base.split_names,
-            metavar="R,R",
-            help="the recognizers to optimize against (default: mobilefacenet and dlib)",
+            "--no-check", action="store_true", help="do not ask recognizers about each result"
         )
-        parser.add_argument(
-            "--set",
-            type=base.split_setting,
-            action="append",
-            default=[],
-            metavar="KEY=VALUE",
-            help="a setting of the method",
-        )
-        parser.add_argument("--decoys", type=Path, metavar="DIR", help="photos of other people")
-        parser.add_argument("--seed", type=int, default=0)
 
     def handle(self, *, source: Path, out: Path, **options: Any) -> None:
-        name = options["method"]
-        method = METHODS.get(name).parse(dict(options["set"]), f"--set for {name}")
-        surrogates = choose_surrogates(options["against"]) if method.uses_surrogates else []
-        for weights in method.weights:
-            weights.require()
+        methods = read_methods(options["method"], options["set"])
+        surrogates = choose_surrogates(methods, options["against"])
+        checkers = [] if options["no_check"] else list_installed()
         files = pair_files(source, out)
         out.mkdir(parents=True, exist_ok=True)
 
         from protection.decoys import Decoys
-        from protection.device import choose_device
+        from protection.device import list_devices
         from protection.protect import Protector
 
-        against = " against " + " and ".join(card.name for card in surrogates) if surrogates else ""
-        say(f"Protecting with {name}{against}, on {choose_device()}.")
-        decoys = Decoys(options["decoys"], lambda: {hash_file(p) for p, _ in files if p.is_file()})
-        protector = Protector(method, surrogates, decoys, options["seed"])
-        problems, faces = {}, 0
+        used = [card.name for card in surrogates]
+        against = f" against {' and '.join(used)}" if used else ""
+        devices = ", ".join(map(str, list_devices()))
+        say(f"Protecting with {options['method']}{against}, on {devices}.")
+        decoys = Decoys(options["decoys"], [photo for photo, _ in files])
+        protector = Protector(methods, surrogates, decoys, options["seed"], checkers=checkers)
+        problems, faces, matched = {}, 0, 0
         with progress_bar("Protecting", len(files)) as advance:
             for outcome in protector.protect_files(files, advance):
                 if outcome.problem:
                     problems[outcome.source] = outcome.problem
-                else:
-                    faces += outcome.faces
-                    print(outcome.target)
+                    continue
+                faces, matched = faces + outcome.faces, matched + any(outcome.matches.values())
+                print(outcome.target, flush=True)
+                if checkers:
+                    say(f"  {outcome.target.name}: {judge(outcome.matches, outcome.faces, used)}")
         say(f"Faces found and protected: {faces}. Photos written: {len(files) - len(problems)}.")
+        if checkers and faces:
+            say(f"Photos that a recognizer still matches to their original: {matched}.")
+            if len(checkers) == len(surrogates):
+                say("No recognizer was held out, so this says nothing of those that others use.")
         base.report_problems(problems)
 
 
-def choose_surrogates(names: list[str] | None) -> list[Card]:
-    if names:
-        return require_cards(names)
-    if not MOBILEFACENET.weights.locate():
-        say("Protection transfers better with two recognizers: `facestudy models pull` adds one.")
-    return keep_installed([MOBILEFACENET, DLIB])
+def judge(matches: dict[str, int], faces: int, surrogates: Collection[str]) -> str:
+    def name(recognizer: str) -> str:
+        return recognizer if recognizer in surrogates else f"{recognizer} (held out)"
+
+    still = [
+        name(each) + f" on {count} of {faces} faces" * (faces > 1)
+        for each, count in matches.items()
+        if count
+    ]
+    hidden = [name(each) for each, count in matches.items() if not count]
+    verdicts = {"STILL MATCHED by": still, "not matched by": hidden}
+    return "; ".join(f"{words} {', '.join(names)}" for words, names in verdicts.items() if names)
 
 
 def pair_files(source: Path, out: Path) -> list[tuple[Path, Path]]:

@@ -1,12 +1,13 @@
 """The tiny autoencoder TAEF2: RGB in [0, 1], and a 32-channel latent at an eighth of the size."""
 
-import functools
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from protection.device import channels_last, freeze
-from protection.weights import TINY_DECODER, TINY_ENCODER, Weights
+from protection.convolution import channels_last
+from protection.generators.base import Generator
+from protection.networks import freeze
 
 WIDTH, LATENT = 64, 32
 
@@ -40,31 +41,26 @@ def blocks(count: int, pooled: bool = False) -> list[nn.Module]:
     return [Block(pooled) for _ in range(count)]
 
 
-def fill(layers: list[nn.Module], weights: Weights) -> nn.Module:
+def fill(layers: list[nn.Module], path: Path) -> nn.Module:
     network = nn.Sequential(*layers)
-    network.load_state_dict(torch.load(weights.require(), map_location="cpu", weights_only=True))
+    network.load_state_dict(torch.load(path, map_location="cpu", weights_only=True))
     return freeze(network)
 
 
-class TinyAutoencoder:
-    def __init__(self) -> None:
+class TinyAutoencoder(Generator):
+    def __init__(self, encoder: Path, decoder: Path) -> None:
         down = [conv(3), *blocks(1)]
         for pooled in False, False, True:
             down += [conv(stride=2, bias=False), *blocks(3, pooled)]
-        self.encoder = fill([*down, conv(outputs=LATENT)], TINY_ENCODER)
+        self.encoder = fill([*down, conv(outputs=LATENT)], encoder)
         # The file's layer 0 is the soft clamp, which `decode` applies.
         up = [nn.Identity(), conv(LATENT), nn.ReLU(), *blocks(3, pooled=True)]
         for count in 3, 3, 1:
             up += [nn.Upsample(scale_factor=2), conv(bias=False), *blocks(count)]
-        self.decoder = fill([*up, conv(outputs=3)], TINY_DECODER)
+        self.decoder = fill([*up, conv(outputs=3)], decoder)
 
     def encode(self, images: Tensor) -> Tensor:
         return self.encoder(channels_last(images))
 
     def decode(self, latent: Tensor) -> Tensor:
         return self.decoder(channels_last(3 * torch.tanh(latent / 3)))
-
-
-@functools.cache
-def load_tiny() -> TinyAutoencoder:
-    return TinyAutoencoder()
