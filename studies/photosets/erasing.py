@@ -79,7 +79,9 @@ def erase_from_study(study: Study, photo_set: PhotoSet, people: set[str], files:
     people = people | {row["person"] for row in rows if row["file"] in files}
     if photo_set.slug == spec.photos.folder:
         made = [Path(row["file"]) for row in rows if row["person"] in people]
-        for other in study.photo_sets.filter(slug__in=tools).exclude(pk=photo_set.pk):
+        # Only their own: an editor could otherwise erase the owner's originals this way.
+        own = study.photo_sets.filter(owner=photo_set.owner).exclude(pk=photo_set.pk)
+        for other in own.filter(slug__in=tools):
             delete_versions(other, people, made)
     for folder in study.folder.glob("protected/*/*"):
         if folder.name in people:

@@ -17,7 +17,7 @@ from studies.photosets.archives import list_members, open_archive, unpack_member
 from studies.preparing.pictures import flatten, frame_face
 
 THUMBNAIL = (160, 160)
-MARK = "#00d0ff"
+MARK = "#56b4e9"
 
 
 def scan_photo_set(photo_set: PhotoSet) -> None:
@@ -66,8 +66,8 @@ def check_photo(photo: Photo) -> None:
         read = read_photo(photo.photo_set.folder / photo.name)
         image = flatten(read)
         face = find_subject(read.pixels)
-        for center in face.landmarks:
-            ImageDraw.Draw(image).circle(tuple(center), face.size / 40, MARK)
+        box = *(face.center - face.size / 2), *(face.center + face.size / 2)
+        ImageDraw.Draw(image).rectangle(box, outline=MARK, width=round(face.size / 30))
         image = frame_face(image, face)
     except PhotoError as error:
         photo.problem = hide_paths(error)

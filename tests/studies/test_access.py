@@ -88,11 +88,11 @@ def is_shut(reply):
     return signing_in or reply.status_code in (401, 403, 404, 405)
 
 
-def walk(world, client, routes, hidden, methods=METHODS):
+def walk(world, client, routes, hidden):
     """Give what answered. No reply may hold a `hidden` text, or lack the security policy."""
     found = set()
     for route in routes:
-        for method in methods:
+        for method in METHODS:
             if (method, route) != ("POST", "signout/"):
                 reply = client.generic(method, world.fill(route), "{}", "application/json")
                 body = reply.getvalue().decode(errors="replace")
@@ -110,8 +110,12 @@ def test_nothing_is_open_that_should_not_be(world, ben):
     before = dump_studies()
 
     def list_open(client, hidden, among=routes):
+        among = [
+            route for route in among if route != "api/schema/"
+        ]  # It is slow, and alike for all.
         return {pair for pair in walk(world, client, among, hidden) if pair[1] not in PUBLIC}
 
+    assert walk(world, Client(), ["api/schema/"], everything) == {("GET", "api/schema/")}
     assert list_open(Client(), everything) == set()
     rater = Client(headers={"Authorization": f"Bearer {world.rater.visit['token']}"})
     assert list_open(rater, everything, [r for r in routes if "api/rate/" not in r]) == set()
@@ -130,7 +134,7 @@ def test_nothing_is_open_that_should_not_be(world, ben):
 
     # The addresses were real ones: for the owner, each exists.
     for route in routes:
-        if not re.search(r"rate/|signin/|join/", route):
+        if not re.search(r"rate/|signin/|join/|schema/", route):
             assert world.owner.browser.get(world.fill(route)).status_code in (200, 302, 405), route
 
 

@@ -2,7 +2,7 @@ from django.conf import settings
 
 from studies.models import Answer, Picture, Study
 from tests.studies.raters import Visitor
-from tests.studies.researchers import list_faces, work
+from tests.studies.researchers import SETTINGS, list_faces, work
 
 
 def list_files(folder):
@@ -104,6 +104,17 @@ def test_a_deleted_sets_slug_gives_no_way_into_someone_elses_photos(ada, ben):
         "not one of your photo sets" in ada.call("post", "studies/pilot/protect/").json()["detail"]
     )
     assert "Photos to protect" not in ada.browser.get("/studies/pilot/").text
+
+
+def test_an_editor_cannot_erase_the_owners_photos_by_calling_them_a_tools_output(ada, ben):
+    hers = ada.upload()
+    ada.create()
+    ada.share(Study.objects.get(), ben, "editor")
+    ben.upload(name="his")
+    swapped = SETTINGS | {"photos": {"folder": "his"}, "conditions": {"tool": {"folder": "orl"}}}
+    assert ben.call("put", "studies/pilot/", {"settings": swapped}).status_code == 200
+    assert ben.call("delete", "photosets/his/").status_code == 204
+    assert len(list_files(hers.folder)) == 6
 
 
 def test_deleting_a_study_that_people_took_part_in_needs_its_slug(ada):
