@@ -14,19 +14,19 @@ from protection.engine.variants import Variants
 
 JITTER = 0.04  # of the alignment's zoom, turn and shift
 COARSE = 52  # Half of the views have only this many pixels a side.
-SLACK = 0.25  # how far past the aim one surrogate may go, while another lags
+SLACK = 0.2  # how far past the aim one surrogate may go, while another lags
 ROUNDING = 0.08  # of the corner where it stops
 
 # Weights beside 1 - SSIM, which barely sees any of these.
 ERROR = 25  # a smooth change of light
 SHADING = 5
-CREASES = 60  # sharp edges in the shading
-KINKS = 150  # sharp bends in the warp, which break eyebrows
+CREASES = 45  # sharp edges in the shading
+KINKS = 120  # sharp bends in the warp, which break eyebrows
 ASYMMETRY = 15
 FEATURES = 10  # any stretch or shade on the eyes and teeth
 
 ADAPT_FROM_STEP = 6
-LEAST, MOST = 0.4, 1.6  # a face's budget, over the usual one
+LEAST, MOST = 0.4, 1.5  # a face's budget, over the usual one
 
 
 class UnlikeOneself:

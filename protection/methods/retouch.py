@@ -23,7 +23,7 @@ class Retouch(Method):
     dial = Dial("strength", 0.1, 3)
 
     strength: float = Field(1.0, ge=0.05, le=5)
-    steps: int = Field(24, ge=2, le=1000)
+    steps: int = Field(28, ge=2, le=1000)
 
     @field_validator("strength", mode="before")
     @classmethod
