@@ -5,6 +5,7 @@ import os
 from django.conf import settings
 
 from protection.errors import UserError
+from protection.weights import models_folder
 
 
 class BadSettings(UserError):
@@ -19,4 +20,5 @@ def hide_paths(message: object, own: str = "") -> str:
     text = str(message)
     for folder in filter(None, [own, settings.PHOTO_SETS, settings.MEDIA_ROOT]):
         text = text.replace(f"{folder}{os.sep}", "")
+    text = text.replace(str(models_folder()), "FACESTUDY_MODELS")
     return text.replace(str(settings.HOME), "FACESTUDY_HOME")

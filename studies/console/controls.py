@@ -99,10 +99,14 @@ def make_control(key: Key, info: FieldInfo, typed: dict[str, Any]) -> Control | 
     """A field that is too intricate for a control has none. It can be set in the TOML."""
     plain, options = unwrap(info.annotation), {}
     default = None if info.is_required() else info.get_default(call_default_factory=True)
-    if get_origin(plain) is Literal:
+    extra = info.json_schema_extra if isinstance(info.json_schema_extra, dict) else {}
+    values: Any = get_args(plain) if get_origin(plain) is Literal else extra.get("enum")
+    if values:
         kind = "select"
         options = {"": "Default"} if default is None else {}
-        options |= {str(value): str(value) for value in get_args(plain)}
+        options |= {str(value): str(value) for value in values}
+    elif {*map(unwrap, get_args(plain))} - {NoneType} == {float, str}:
+        kind = "number"  # or a word, which is passed on as it is
     elif get_origin(plain) is list and unwrap(get_args(plain)[0]) is str:
         kind = "lines"
     elif Markdown in (info.rebuild_annotation(), *get_args(info.annotation)):

@@ -1,6 +1,6 @@
 """The study form's sections. Methods and their settings come from the registry."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +24,8 @@ TASKS = {
     "preference": "Preference: which would you use as an avatar?",
 }
 OTHER_SECTIONS = {
+    "attack": ("Attack", "What a platform or an attacker does to a photo before recognizing it."),
+    "calibration": ("Calibration", "For conditions with a target. Its people are kept apart."),
     "exclude": ("Exclusion rules", "Who is left out of the analysis. It has no bearing on pay."),
     "display": ("Language and size", ""),
     "texts": ("Texts for raters", "Each replaces a default. The long ones take Markdown."),
@@ -76,13 +78,11 @@ def offer_sets(control: Control, sets: Sequence[PhotoSet], required: bool) -> No
     offer(control, "select", names if required else {"": "None", **names})
 
 
-def offer_recognizers(controls: Iterable[Control]) -> None:
-    names = {
-        name: name if card.weights.locate() else f"{name} (will be downloaded)"
+def name_recognizers() -> dict[str, str]:
+    return {
+        name: name if card.weights.locate() else f"{name} (not installed yet)"
         for name, card in RECOGNIZERS.parts.items()
     }
-    for control in controls:
-        offer(control, "checks", names)
 
 
 def list_conditions(typed: Typed) -> list[str]:
@@ -96,13 +96,17 @@ def lay_out_photos(typed: Typed, sets: Sequence[PhotoSet]) -> Group:
     return Group(("photos",), "Photos", *split(controls, "folder", "people", "per_person"))
 
 
-def lay_out_condition(typed: Typed, place: int, name: str, sets: Sequence[PhotoSet]) -> Group:
+def lay_out_condition(
+    typed: Typed, place: int, name: str, sets: Sequence[PhotoSet], recognizers: dict[str, str]
+) -> Group:
     key = "conditions", name
     own = make_controls(key, Condition, typed)
     method, folder = own.pop("method"), own.pop("folder")
     offer(method, "select", {each: each for each in METHODS.parts} | {"": "Another tool's output"})
     offer_sets(folder, sets, required=True)
-    offer_recognizers([own["against"]])
+    offer(own["against"], "checks", recognizers)
+    others = {each: each for each in list_conditions(typed) if each != name}
+    offer(own["after"], "select", {"": "The originals", **others})
     settings = [folder]
     if kind := METHODS.parts.get(method.shown):
         settings = list(make_controls(key, kind, typed).values())
@@ -149,8 +153,9 @@ def lay_out_screening(typed: Typed) -> Group:
 
 
 def lay_out_form(typed: Typed, sets: Sequence[PhotoSet]) -> list[Group]:
-    recognizers = make_controls(("recognizers",), Recognizers, typed)
-    offer_recognizers(recognizers[name] for name in ("against", "held_out"))
+    recognizers, known = make_controls(("recognizers",), Recognizers, typed), name_recognizers()
+    for role in "against", "held_out":
+        offer(recognizers[role], "checks", known)
     names = enumerate(list_conditions(typed))
     groups = [
         Group((), "Study", *split(make_controls((), StudySpec, typed), "title")),
@@ -159,7 +164,7 @@ def lay_out_form(typed: Typed, sets: Sequence[PhotoSet]) -> list[Group]:
             ("conditions",),
             "Conditions",
             intro="The ways of protecting a photo to compare. The originals are always measured.",
-            groups=[lay_out_condition(typed, place, name, sets) for place, name in names],
+            groups=[lay_out_condition(typed, place, name, sets, known) for place, name in names],
             action=("add-condition", "Add a condition"),
         ),
         Group(("recognizers",), "Recognizers", *split(recognizers, "against", "held_out")),

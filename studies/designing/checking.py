@@ -24,7 +24,7 @@ def parse_settings(typed: Mapping[str, Any]) -> StudySpec:
     try:
         return StudySpec.model_validate(typed)
     except ValidationError as error:
-        raise BadSettings(dict(list_problems(error))) from None
+        raise BadSettings({key: hide_paths(text) for key, text in list_problems(error)}) from None
 
 
 def names_path(annotation: Any) -> bool:

@@ -42,8 +42,16 @@ def count_photos(spec: StudySpec) -> list[int]:
     sizes = sorted((row["faces"] for row in list_people(photo_set) if row["faces"]), reverse=True)
     if not sizes:
         raise BadSettings({"photos.folder": "needs a folder for each person, with their photos."})
+    besides = ""
+    if spec.calibrated():
+        paired, apart = sum(size > 1 for size in sizes), spec.calibration.people
+        if apart > min(paired, len(sizes) - 1):
+            problem = f"{apart} is too many, as the set has {paired} with two photos or more."
+            raise BadSettings({"calibration.people": problem})
+        del sizes[paired - apart : paired]
+        besides = ", besides those for calibration"
     if (spec.photos.people or 0) > len(sizes):
-        problem = f"is more than the set has. The nearest valid value is {len(sizes)}."
+        problem = f"is more than the set has{besides}. The nearest valid value is {len(sizes)}."
         raise BadSettings({"photos.people": f"{spec.photos.people} {problem}"})
     return [min(size, spec.photos.per_person or size) for size in sizes[: spec.photos.people]]
 

@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from protection.recognizers import DLIB, FACENET, MOBILEFACENET, keep_installed
+from protection.recognizers import CORE, keep_installed
 from studies.models import PhotoSet
 from studies.photosets.uploading import list_people
 
 PEOPLE = 40
+PAPERS_METHODS = {
+    "privacygan": {"method": "privacygan"},
+    "fawkes": {"method": "fawkes", "targeted": True},
+}
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,10 @@ TEMPLATES = {
     "preference": Template(
         "Avatar preference",
         "The PrivacyGAN paper's section 5.4: which of two protected photos would you use as an"
-        " avatar? It sets PrivacyGAN, with the tiny generator, against Fawkes.",
+        " avatar? It sets PrivacyGAN, with the tiny generator, against Fawkes. To compare them at"
+        " equal recall, as the paper does, calibrate one to the other.",
         {
-            "conditions": {"privacygan": {"method": "privacygan"}, "fawkes": {"method": "fawkes"}},
+            "conditions": PAPERS_METHODS,
             "tasks": {"preference": {}},
             "exclude": {"max_failed_attention": 0},
         },
@@ -40,9 +45,9 @@ TEMPLATES = {
     "identification": Template(
         "Same person?",
         "The paper's section 5.5: do people still recognize a protected face? It has random"
-        " strangers and 99% intervals, and pixelation stands in for the anonymizer.",
+        " strangers and 99% intervals, and another person's face as the floor.",
         {
-            "conditions": {name: {"method": name} for name in ("privacygan", "fawkes", "pixelate")},
+            "conditions": PAPERS_METHODS | {"anonymize": {"method": "anonymize"}},
             "tasks": {"identification": {"foils": "random"}},
             "exclude": {"max_failed_attention": 0},
             "analysis": {"level": 0.99},
@@ -53,7 +58,7 @@ TEMPLATES = {
 
 def fill_template(name: str, photo_set: PhotoSet | None) -> dict[str, Any]:
     """Use the recognizers that are installed, and hold the last of several out."""
-    names = [card.name for card in keep_installed([DLIB, MOBILEFACENET, FACENET])]
+    names = [card.name for card in keep_installed(CORE)]
     against, held_out = (names[:-1], names[-1:]) if len(names) > 1 else (names, [])
     photos: dict[str, Any] = {"per_person": 2}
     if photo_set:

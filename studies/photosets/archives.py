@@ -1,25 +1,23 @@
-"""Zip files of photos, as each system writes them. No entry can leave the set's folder."""
+"""The limits of an uploaded zip, and unpacking it within them."""
 
 import re
 import shutil
-import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from protection.archives import MAX_PHOTO_BYTES, name_photo, read_zip_name, strip_top
 from protection.errors import PhotoError, UserError
-from protection.files import PHOTO_SUFFIXES
 
 MAX_ARCHIVE_BYTES = 4 * 10**9
 MAX_UNPACKED_BYTES = 8 * 10**9
-MAX_PHOTO_BYTES = 200 * 10**6
 MAX_PHOTOS = 50_000
 MAX_DEPTH = 10
 MAX_NAME_BYTES, MAX_PATH_BYTES = 200, 1000
-UTF8_FLAG, ENCRYPTED_FLAG = 0x800, 0x1
+ENCRYPTED_FLAG = 0x1
 LIMITS = (
     f"Up to {MAX_PHOTOS:,} photos of {MAX_PHOTO_BYTES // 10**6} MB each, in a zip of"
     f" {MAX_ARCHIVE_BYTES // 10**9} GB that unpacks to {MAX_UNPACKED_BYTES // 10**9} GB."
@@ -36,14 +34,6 @@ def open_archive(file: Path | IO[bytes]) -> Iterator[zipfile.ZipFile]:
         raise UserError("That is not a zip file, or it is cut off.") from None
     with archive:
         yield archive
-
-
-def read_name(member: zipfile.ZipInfo) -> str:
-    name = member.filename
-    if not member.flag_bits & UTF8_FLAG:
-        with suppress(UnicodeError):  # macOS and Linux write UTF-8 without saying so.
-            name = name.encode("cp437").decode()
-    return unicodedata.normalize("NFC", name).replace("\\", "/")
 
 
 def check_member(name: PurePosixPath, member: zipfile.ZipInfo) -> None:
@@ -66,23 +56,15 @@ def list_members(archive: zipfile.ZipFile) -> Members:
     """Give the photos by their names in the set, which leave out folders that hold them all."""
     members: Members = {}
     for member in archive.infolist():
-        text = read_name(member)
-        name = PurePosixPath(text)
-        if name.is_absolute() or ".." in name.parts or re.search(r"(^|/)[A-Za-z]:", text):
-            raise UserError(f"{text!r:.200} would lie outside the archive's folder.")
-        hidden = any(part.startswith((".", "__MACOSX")) for part in name.parts)
-        if hidden or text.endswith("/") or name.suffix.lower() not in PHOTO_SUFFIXES:
-            continue
-        check_member(name, member)
-        if members.setdefault(name, member) is not member:
-            raise UserError(f"{text!r:.200} is in the archive twice.")
+        if name := name_photo(read_zip_name(member)):
+            check_member(name, member)
+            if members.setdefault(name, member) is not member:
+                raise UserError(f"{str(name)!r:.200} is in the archive twice.")
     if not members:
         raise UserError("The archive holds no photos.")
     if len(members) > MAX_PHOTOS or measure_members(members) > MAX_UNPACKED_BYTES:
         raise UserError(f"The archive is too large. {LIMITS}")
-    while len({name.parts[0] for name in members}) == 1 and min(len(n.parts) for n in members) > 1:
-        members = {PurePosixPath(*name.parts[1:]): each for name, each in members.items()}
-    return dict(sorted(members.items()))
+    return dict(sorted(strip_top(members).items()))
 
 
 def measure_members(members: Members) -> int:

@@ -19,9 +19,10 @@ from studies.spec.fields import Folder
 from studies.spec.files import read_study_file, read_toml, tidy_settings, write_toml
 from tests.studies.raters import PROLIFIC, Visitor
 from tests.studies.researchers import SETTINGS, Fields, list_faces
-from tests.tools import facestudy
+from tests.tools import ROOT, facestudy
 
 NEW, DESIGN = "/new/design/", "/studies/pilot/design/"
+EXAMPLES = sorted(ROOT.glob("examples/paper/*.toml"))
 INTRICATE = """\
 slug = "pilot"
 title = "Ärger & <b>"
@@ -75,9 +76,9 @@ def test_each_template_saves_as_it_is_offered(ada, name):
 
 def test_errors_stand_beside_their_fields_and_nothing_typed_is_lost(ada):
     list_set(ada, people=4)
-    wrong = {"conditions__1__steps": "2", "tasks__preference__trials": "5", "seed": "many"}
+    wrong = {"conditions__1__steps": "0", "tasks__preference__trials": "5", "seed": "many"}
     page = ada.fill(NEW, title="Mine", texts__consent="Long text", **wrong)
-    assert "nearest valid value is 4" in read_error(page, "conditions.1.steps")
+    assert "too small" in read_error(page, "conditions.1.steps")
     assert "5 is odd" in read_error(page, "tasks.preference.trials")
     assert "valid integer" in read_error(page, "seed")
     page = ada.fill(NEW, page, **dict.fromkeys(wrong, ""), recruiting__recruiter="prolific")
@@ -125,6 +126,26 @@ def test_a_study_file_comes_back_the_same_through_import_the_form_and_export(ada
     (tmp_path / "out.toml").write_bytes(ada.get("studies/pilot/study.toml"))
     (tmp_path / "in.toml").write_text(INTRICATE.replace('"people"', '"orl"'), encoding="utf-8")
     assert read_study_file(tmp_path / "out.toml") == read_study_file(tmp_path / "in.toml")
+
+
+@pytest.mark.parametrize("file", EXAMPLES, ids=lambda file: file.stem)
+def test_the_form_changes_no_example_that_passes_through_it(ada, file):
+    spec = read_study_file(file)
+    page = ada.browser.post(NEW, {"toml": write_toml(tidy_settings(spec)), "action": "form"})
+    [text] = Fields(ada.fill(NEW, page, "redraw").text).sent["toml"]
+    assert parse_settings(tomllib.loads(text)) == spec
+
+
+def test_chains_calibration_and_attacks_are_set_in_the_form(ada):
+    list_set(ada)
+    changes = {"conditions__1__calibrate": "30%", "conditions__2__after": "retouch"}
+    changes |= {"recognizers__against": "dlib", "recognizers__held_out": "facenet"}
+    page = ada.fill(NEW, attack__jpeg="75", **changes)
+    assert "for calibration. The nearest valid value is 20" in read_error(page, "photos.people")
+    ada.fill(NEW, page, photos__people="20")
+    spec = Study.objects.get().spec
+    retouch, pixelate = spec.conditions.values()
+    assert (retouch.calibrate, pixelate.after, spec.attack.jpeg) == (0.3, "retouch", 75)
 
 
 def test_text_that_is_not_a_study_stays_in_the_editor(ada):
