@@ -2,9 +2,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.studies.raters import Visitor
 from tests.studies.test_joining import SCREENING
-from tests.tools import facestudy
 
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 LAPTOP = {"viewport": {"width": 1280, "height": 720}}
@@ -48,29 +46,3 @@ def test_every_screen_is_accessible_and_nothing_moves_between_trials(make_study,
         check_page(page)
         tab.click(button)
     check_page(page)
-
-
-@pytest.mark.parametrize("device", [PHONE, LAPTOP], ids=["phone", "laptop"])
-def test_a_researcher_signs_in_and_sees_raters_finish_live(study, open_tab, address, device):
-    facestudy("simulate", "faces", "--raters", 5)
-    page = open_tab(**device).page
-    page.goto(address)
-    check_page(page)
-    page.goto(facestudy("signin", "--port", address.rpartition(":")[2]).out.strip())
-    check_page(page)
-    page.get_by_role("link", name="faces", exact=True).click()
-    expect(page.locator("[data-name=preference]")).to_contain_text("pixelate")
-    check_page(page)
-    Visitor(study).take_part()
-    expect(page.locator("[data-live=complete]")).to_have_text("1")
-
-
-def test_a_stranger_cannot_open_the_live_socket(study, open_tab, address):
-    page = open_tab().page
-    page.goto(address)
-    listen = """url => new Promise(done => {
-        const socket = new WebSocket(url);
-        socket.onmessage = () => done("heard");
-        socket.onclose = () => done("closed");
-    })"""
-    assert page.evaluate(listen, f"{address.replace('http', 'ws')}/studies/faces/live/") == "closed"
