@@ -21,7 +21,7 @@ def abandon(raters: QuerySet[Rater]) -> None:
 
 
 def abandon_idle(study: Study) -> None:
-    limit = timezone.now() - timedelta(minutes=study.spec.recruiting.idle_minutes)
+    limit = timezone.now() - timedelta(minutes=study.settings["recruiting"]["idle_minutes"])
     idle = study.raters.filter(seen_at__lt=limit, status=Rater.Status.ACTIVE)
     if idle.exists():  # Even an update of nothing would wait for the database's one writer.
         abandon(idle)
