@@ -43,7 +43,9 @@ def read_csv(path):
 def rehearsed(make_study, tmp_path):
     make_study(**FULL)
     facestudy("simulate", "faces", "--raters", 30, "--dropout", 0.3, "--careless", 0.2)
-    return export(tmp_path, "--simulated")
+    tables = export(tmp_path, "--simulated")
+    assert tables.pop("calibration") == []  # No condition has a target, so it gets no files.
+    return tables
 
 
 def test_analyze_gives_the_exports_numbers_from_its_answers(rehearsed, tmp_path):
