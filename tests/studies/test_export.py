@@ -51,7 +51,8 @@ def rehearsed(make_study, tmp_path):
 def test_analyze_gives_the_exports_numbers_from_its_answers(rehearsed, tmp_path):
     again = analyze(tmp_path / "answers.csv")
     assert again == {name: rehearsed[name] for name in again}
-    assert set(rehearsed) - set(again) == {"recall", "percentage", "transfer_recall", "quality"}
+    machines = {"recall", "percentage", "transfer_recall", "quality", "linking", "farthest"}
+    assert set(rehearsed) - set(again) == machines
     assert all(rehearsed.values())
     assert {row["condition"] for row in again["scale"]} == set(FULL["conditions"])
     assert len(read_csv(tmp_path / "answers.csv")) == Answer.objects.count()
