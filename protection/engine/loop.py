@@ -3,6 +3,7 @@
 A step keeps all its state in tensors and reads no value back, so CUDA can replay it as a graph.
 """
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -17,6 +18,7 @@ from protection.engine.optimizers import Optimizer
 from protection.progress import say
 
 WARM_UP_STEPS = 2  # Libraries choose kernels and allocate in these, which a graph cannot record.
+RECORDING = threading.Lock()  # A process can record one graph at a time, even with several GPUs.
 
 Loss = Callable[[Tensor], Tensor]  # from edited crops to one value a face
 
@@ -93,7 +95,7 @@ def record(step: Callable[[], None], device: torch.device) -> Callable[[], None]
         return step
     graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream(device)
     try:
-        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+        with RECORDING, torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
             step()
     except torch.OutOfMemoryError:
         raise

@@ -74,7 +74,7 @@ VQGAN = GeneratorCard(
     on_hub(
         "vqgan",
         "CompVis/ldm-celebahq-256",
-        "Apache-2.0; trained on CelebA-HQ",
+        "see its page; trained on CelebA-HQ",
         {f"vqvae/{CONFIG}": "", f"vqvae/{TORCH_FILE}": ""},
     ),
     600,

@@ -60,7 +60,7 @@ def quantize_vae(latents: Tensor, codes: int, folder: Path) -> None:
     """Save the VAE as a VQModel, with a codebook fitted by k-means to latents from `Vae.encode`."""
     vae = load_model(AutoencoderKL, *(weights.require() for weights in VAE.weights))
     width, scale = vae.config.latent_channels, vae.config.scaling_factor
-    points = latents.movedim(1, -1).flatten(0, -2).double().cpu().numpy()
+    points = latents.movedim(1, -1).flatten(0, -2).cpu().double().numpy()
     if len(points) < 2 * codes:
         raise UserError(f"These faces are too few for {codes} codes. Give more, or ask for fewer.")
     codebook = kmeans2(points, codes, iter=20, minit="points", seed=0)[0]

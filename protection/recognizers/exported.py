@@ -50,12 +50,16 @@ class Exported(nn.Module):
     def train(self, mode: bool = True) -> Self:
         return self  # The mode was fixed by the export.
 
+    def run(self, images: Tensor) -> Tensor:
+        with torch.autocast(images.device.type, enabled=False):  # The graph asserts its types.
+            values = self.graph(images.contiguous())
+        return values if isinstance(values, Tensor) else values[0]
+
     def forward(self, images: Tensor) -> Tensor:
-        images = images.contiguous()
         if not self.fixed:
-            return self.graph(images)
+            return self.run(images)
         padded = torch.cat([images, images[:1].expand(-len(images) % self.fixed, -1, -1, -1)])
-        parts = [self.graph(part).reshape(self.fixed, -1) for part in padded.split(self.fixed)]
+        parts = [self.run(part).reshape(self.fixed, -1) for part in padded.split(self.fixed)]
         return torch.cat(parts)[: len(images)]
 
 

@@ -26,10 +26,11 @@ def load_onnx(path: Path) -> nn.Module:
     for node in network.graph.nodes:
         if node.op == "call_module" and isinstance(network.get_submodule(node.target), OnnxReshape):
             settle_shape(network, node, sizes[0])
+    network.recompile()
+    network = fold_batch_norms(network)
     if sizes[-1] == 3:  # as TensorFlow exports them
         network.register_forward_pre_hook(lambda _, images: images[0].permute(0, 2, 3, 1))
-    network.recompile()
-    return fold_batch_norms(network)
+    return network
 
 
 def settle_shape(network: fx.GraphModule, node: fx.Node, batch: int) -> None:
