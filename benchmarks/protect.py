@@ -62,7 +62,9 @@ def time_method(name: str, photos: list[Path], share: float, plain: bool, check:
     cards, checkers = require_cards(["mobilefacenet", "dlib"]), keep_installed(CORE) * check
 
     def protect(count: int, **settings: int) -> float:
-        protector = Protector([method.model_copy(update=settings)], cards, decoys, checkers=checkers)
+        protector = Protector(
+            [method.model_copy(update=settings)], cards, decoys, checkers=checkers
+        )
         protector.every_face = False
         files = [(photo, Path(out, f"{n}.png")) for n, photo in enumerate(photos[:count])]
         start = time.perf_counter()
@@ -98,7 +100,9 @@ def main() -> None:
     parser.add_argument("--share", type=float, default=1, help="of the steps; the rest is inferred")
     options = parser.parse_args()
     photos = [options.photos / name for name in find_photos(options.photos)]
-    print(f"| Method, on {choose_device()} | Plain, s | Ours, s | Ratio | Over plain `privacygan` |")
+    print(
+        f"| Method, on {choose_device()} | Plain, s | Ours, s | Ratio | Over plain `privacygan` |"
+    )
     print("|---|---:|---:|---:|---:|")
     plain = {}
     for name in dict.fromkeys(["privacygan", *options.methods.split(",")]):
