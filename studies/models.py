@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from studies.spec import StudySpec
+from studies.spec.fields import STORED
 
 
 def make_secret() -> str:
@@ -91,7 +92,7 @@ class Study(models.Model):
 
     @cached_property
     def spec(self) -> StudySpec:
-        return StudySpec.model_validate(self.settings)
+        return StudySpec.model_validate(self.settings, context=STORED)
 
     @property
     def title(self) -> str:

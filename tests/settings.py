@@ -9,6 +9,7 @@ from pathlib import Path
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 os.environ["FACESTUDY_HOME"] = tempfile.mkdtemp(prefix="facestudy-test-")
+os.environ["FACESTUDY_CACHE"] = os.environ["FACESTUDY_HOME"] + "/cache"
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop in this thread.
 os.environ.pop("FACESTUDY_URL", None)
 if (SHARED / "models").is_dir():

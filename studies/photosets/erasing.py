@@ -72,6 +72,8 @@ def delete_photos(photo_set: PhotoSet, photos: QuerySet[Photo]) -> None:
 def erase_from_study(study: Study, photo_set: PhotoSet, people: set[str], files: set[str]) -> None:
     remove_folder(study.folder / "embeddings")  # They are named by content, and only a cache.
     spec = study.spec
+    if photo_set.slug == spec.photos.decoys:
+        erase_borrowed_faces(study)
     tools = {condition.folder for condition in spec.conditions.values()}
     if photo_set.slug not in {spec.photos.folder, *tools}:
         return
@@ -87,8 +89,27 @@ def erase_from_study(study: Study, photo_set: PhotoSet, people: set[str], files:
         if folder.name in people:
             remove_folder(folder)
     if study.launched:
-        erase_pictures(study, people)
+        erase_pictures(study, "person", people)
+        forget_attributes(study, people)
     else:
+        reset_study(study)
+
+
+def erase_borrowed_faces(study: Study) -> None:
+    """Which decoy the anonymizer blended into a photo is not recorded, so all its photos go."""
+    conditions = study.spec.conditions
+
+    def borrows(name: str) -> bool:
+        after = study.spec.find_condition(conditions[name].after)
+        return conditions[name].method == "anonymize" or (bool(after) and borrows(after))
+
+    names = set(filter(borrows, conditions))
+    for method in {"anonymize", *(conditions[name].method for name in names)}:
+        for folder in study.folder.glob(f"protected/{method}-*"):
+            remove_folder(folder)
+    if names and study.launched:
+        erase_pictures(study, "condition", names)
+    elif names:
         reset_study(study)
 
 
@@ -101,19 +122,24 @@ def delete_versions(other: PhotoSet, people: Collection[str], made: Iterable[Pat
 
 
 @transaction.atomic
-def erase_pictures(study: Study, people: Collection[str]) -> None:
-    """The study goes on without their trials. The answers that were given stay."""
-    pictures = study.pictures.filter(person__in=people)
+def erase_pictures(study: Study, key: str, values: Collection[str]) -> None:
+    """The study goes on without these people's or conditions' trials. The answers given stay."""
+    pictures = study.pictures.filter(**{f"{key}__in": values})
     for name in pictures.exclude(file="").values_list("file", flat=True):
         Path(settings.MEDIA_ROOT, name).unlink(missing_ok=True)
-    shows = Q(reference__in=pictures) | Q(first__in=pictures)
+    shows = Q(reference__in=pictures) | Q(first__in=pictures) | Q(second__in=pictures)
     Trial.objects.filter(shows, answer=None).update(skipped=True)
     pictures.update(file="")
     if not study.pictures.exclude(file="").exists():
         Study.objects.filter(pk=study.pk).update(status=Study.Status.CLOSED)
     measurement = study.measurement
     rows = measurement.tables.get("photos", [])
-    measurement.tables["photos"] = [row for row in rows if row["person"] not in people]
-    measurement.attributes = {k: v for k, v in measurement.attributes.items() if k not in people}
+    measurement.tables["photos"] = [row for row in rows if row[key] not in values]
     measurement.save()
     study.snapshots.all().delete()
+
+
+def forget_attributes(study: Study, people: Collection[str]) -> None:
+    measurement = study.measurement
+    measurement.attributes = {k: v for k, v in measurement.attributes.items() if k not in people}
+    measurement.save()

@@ -151,7 +151,14 @@ def is_frozen(key: str) -> bool:
 
 def list_frozen_changes(old: StudySpec, new: StudySpec) -> list[str]:
     changes = list_changes(old.model_dump(mode="json"), new.model_dump(mode="json"))
-    return [key for key in changes if is_frozen(key)]
+    # Where another version of a method ran, today's settings cannot be compared with its own.
+    outdated = {
+        f"conditions.{name}.{key}"
+        for name, ran in old.conditions.items()
+        if name in new.conditions and ran.settings.keys() != new.conditions[name].settings.keys()
+        for key in ran.settings | new.conditions[name].settings
+    }
+    return [key for key in changes if is_frozen(key) and key not in outdated]
 
 
 def update_recruiting(study: Study, spec: StudySpec) -> Study:
@@ -162,7 +169,8 @@ def update_recruiting(study: Study, spec: StudySpec) -> Study:
             studies.update(status=Study.Status.CLOSED)
         elif finished >= study.spec.recruiting.raters:  # It had closed at the old quota.
             studies.update(status=Study.Status.OPEN)
-        studies.update(settings=spec.model_dump(mode="json"))
+        changed = spec.model_dump(mode="json", include={"title", "recruiting"})
+        studies.update(settings=study.settings | changed)
     return studies.get()
 
 

@@ -108,7 +108,13 @@ def create_trials(rater: Rater, slot: int) -> None:
     present = study.pictures.filter(photo__in=photos).exclude(file="")
     rows = present.values_list("photo", "condition", "pk")
     pictures = {(photo, condition): pk for photo, condition, pk in rows}
-    plan = [trial for trial in plan if trial.reference in pictures and trial.first in pictures]
+    plan = [
+        trial
+        for trial in plan
+        if all(
+            each in pictures for each in (trial.reference, trial.first, trial.second or trial.first)
+        )
+    ]
     Trial.objects.bulk_create(
         Trial(
             rater=rater,

@@ -59,7 +59,10 @@ def render_results(results: Results, drawings: list[Drawing], files: Sequence[st
         "machine_sheets": [sheet for sheet in sheets if sheet.name in MACHINE_TABLES],
         "people_sheets": [sheet for sheet in sheets if sheet.name not in MACHINE_TABLES],
         "left_out": len(study.measurement.problems),
-        "removed": study.pictures.filter(file="").values("person").distinct().count(),
+        "removed": study.pictures.filter(file="", condition=ORIGINAL)
+        .values("person")
+        .distinct()
+        .count(),
         "flow": trace_flow(results),
         "methods": write_methods(results),
         "recipe": json.dumps(results.describe_study(), indent=1, ensure_ascii=False),

@@ -67,7 +67,7 @@ class Condition(Section):
         return self
 
     def build_method(self) -> Method:
-        return METHODS.get(self.method or "").model_validate(self.settings)
+        return METHODS.get(self.method or "").parse(self.settings, f"The settings of {self.method}")
 
 
 def rejoin_presets(typed: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -3,10 +3,14 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, StringConstraints, ValidationInfo
 
 from protection.errors import UserError
 from protection.recognizers import RECOGNIZERS
+
+# The context for a stored study. Its methods and recognizers are a record of what ran, and are not
+# looked up: it must open even when a card, a package or a setting has gone since.
+STORED = "stored"
 
 
 def make_list(value: Any) -> Any:
@@ -16,7 +20,9 @@ def make_list(value: Any) -> Any:
     )
 
 
-def check_recognizers(names: list[str]) -> list[str]:
+def check_recognizers(names: list[str], info: ValidationInfo) -> list[str]:
+    if info.context == STORED:
+        return names
     try:
         return list(dict.fromkeys(RECOGNIZERS.get(name).name for name in names))
     except UserError as error:

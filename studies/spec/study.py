@@ -7,16 +7,17 @@ from itertools import combinations
 from typing import Any, Self
 
 from django.utils.text import slugify
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from evaluation import ORIGINAL
 from evaluation.machines.calibration import Calibration
 from evaluation.machines.processing import Processing
 from evaluation.people.options import Analysis
 from protection.errors import suggest
+from protection.methods import METHODS, Method
 from protection.schema import BadKey, Section
 from studies.spec.conditions import Condition, Photos, Recognizers, gather_settings, rejoin_presets
-from studies.spec.fields import Line
+from studies.spec.fields import STORED, Line
 from studies.spec.recruiting import Display, Question, Recruiting, Texts
 from studies.spec.tasks import Exclude, Tasks
 
@@ -58,7 +59,9 @@ class StudySpec(Section):
 
     @field_validator("conditions", mode="before")
     @classmethod
-    def read_conditions(cls, typed: Any) -> Any:
+    def read_conditions(cls, typed: Any, info: ValidationInfo) -> Any:
+        if info.context == STORED:
+            return typed
         if not isinstance(typed, Mapping):
             raise ValueError("should be one table for each, such as [conditions.retouch].")
         typed, seen = dict(rejoin_presets(typed)), set()
@@ -75,8 +78,8 @@ class StudySpec(Section):
         for name, condition in self.conditions.items():
             if both := set(condition.against or []) & set(self.recognizers.held_out):
                 raise BadKey(f"conditions.{name}.against", f"'{min(both)}' is held out.")
-            optimizes = condition.method and condition.build_method().uses_surrogates
-            if optimizes and not self.surrogates(name):
+            kind = METHODS.parts.get(condition.method or "")
+            if kind and kind.uses_surrogates and not self.surrogates(name):
                 raise BadKey("recognizers.against", f'is missing, but {name} needs it: ["dlib"].')
         if self.calibrated() and not self.recognizers.held_out:
             raise BadKey("recognizers.held_out", "is missing, but calibration needs one.")
@@ -93,7 +96,7 @@ class StudySpec(Section):
         condition = self.conditions[name]
         if not condition.method:
             return condition.against or []
-        if not condition.build_method().uses_surrogates:
+        if not METHODS.parts.get(condition.method, Method).uses_surrogates:
             return []
         return self.recognizers.against if condition.against is None else condition.against
 

@@ -3,6 +3,7 @@ from django.conf import settings
 from studies.models import Answer, Picture, Study
 from tests.studies.raters import Visitor
 from tests.studies.researchers import SETTINGS, list_faces, work
+from tests.tools import orl
 
 
 def list_files(folder):
@@ -79,6 +80,21 @@ def test_a_confounder_is_removed_with_the_embeddings_and_no_picture(ada):
     )
     assert list_files(others.folder) | list_files(study.folder / "embeddings") == set()
     assert list_files(study.folder / "shown") == shown
+
+
+def test_removing_a_decoy_erases_the_photos_that_their_face_may_be_blended_into(ada):
+    ada.upload(list_faces(4))
+    decoys = ada.upload({f"{n}.png": orl(n).read_bytes() for n in (8, 9)}, "decoys")
+    conditions = {"pixelate": {}, "anonymize": {}, "blur": {"after": "anonymize"}}
+    study = ada.prepare(photos={"folder": "orl", "decoys": "decoys"}, conditions=conditions)
+    ada.call("delete", f"photosets/decoys/photos/{decoys.photos.first().pk}/")
+    kept = study.pictures.exclude(file="")
+    assert {picture.condition for picture in kept} == {"original", "pixelate"}
+    assert len(list_files(study.folder / "shown")) == kept.count()
+    assert [path.name[:8] for path in (study.folder / "protected").iterdir()] == ["pixelate"]
+    rater = Visitor(study)
+    rater.join(), rater.answer()
+    assert rater.finish().json()["step"] == "complete"
 
 
 def test_deleting_a_set_closes_its_study_and_keeps_the_answers(ada):

@@ -104,6 +104,19 @@ def test_a_chain_builds_on_another_tools_output_whose_gaps_are_counted(db, tmp_p
     assert not study.pictures.filter(photo="s01/01.png").exists()
 
 
+def test_a_study_opens_and_takes_a_new_quota_when_its_settings_or_cards_have_gone(db, tmp_path):
+    copy_people(tmp_path / "people", 3, 2)
+    text = "[conditions.blur]\n[tasks.preference]\n"
+    stored = run(tmp_path, text).settings
+    stored["conditions"]["blur"]["settings"] = {"sigma": 4, "floor": -0.35}
+    Study.objects.update(settings=stored)
+    study = run(tmp_path, text + "[recruiting]\nraters = 77")
+    assert study.spec.recruiting.raters == 77
+    Study.objects.update(settings=study.settings | {"recognizers": {"held_out": ["gone"]}})
+    assert facestudy("export", study.slug, "--out", tmp_path / "out").status == 0
+    assert "blur (sigma = 4, floor = -0.35)" in (tmp_path / "out/report.html").read_text()
+
+
 @pytest.mark.parametrize(
     "path", sorted((ROOT / "examples").rglob("*.toml")), ids=lambda path: path.stem
 )
