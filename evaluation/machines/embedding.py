@@ -135,8 +135,9 @@ class Embedder:
 
 def save_sighting(seen: Sighting, stored: Path) -> None:
     arrays: dict = {"face": [*seen.face.landmarks.flat, seen.face.size, *seen.size, seen.detected]}
+    arrays.update(seen.vectors)
     with write_whole(stored) as scratch, scratch.open("wb") as file:
-        np.savez(file, **(arrays | seen.vectors))
+        np.savez(file, **arrays)
 
 
 def load_sighting(stored: Path) -> Sighting | None:

@@ -1,11 +1,17 @@
 """Results as sentences, each with its direction."""
 
+from itertools import product
+
 from evaluation import ORIGINAL, Row, Tables
-from evaluation.output.layout import format_level, select
+from evaluation.output.layout import format_label, format_level, select
 from evaluation.people.options import Analysis
 
 HEADLINE = {"protocol": "any", "context": "protected_query", "k": 10}
 MAX_SENTENCES = 15
+OTHER_SEARCHES = {
+    "farthest": "Looking at the least similar photos instead",
+    "linking": "Searching among protected photos instead",
+}
 
 
 def quote(row: Row, level: float, flip: bool = False) -> str:
@@ -63,6 +69,24 @@ def choose_machine_rows(tables: Tables) -> tuple[list[Row], str]:
     return select(tables["recall"], recognizer=name, **HEADLINE), f"{name}, not held out"
 
 
+def state_other_searches(tables: Tables, headlines: list[Row], level: float) -> list[str]:
+    """Name each search that clearly does better against a condition than the usual one."""
+    sentences = []
+    for headline, (table, words) in product(headlines, OTHER_SEARCHES.items()):
+        rows = [
+            row
+            for row in select(tables.get(table, []), condition=headline["condition"])
+            if row["low"] is not None and row.get("protocol", "any") == "any"
+        ]
+        best = max(rows, key=lambda row: (row["held_out"], row["estimate"]), default=None)
+        if best and headline["high"] is not None and best["low"] > headline["high"]:
+            sentences.append(
+                f"{words}, {format_label(best, 'recognizer')} found the person in"
+                f" {quote(best, level)} of {name_photos(best['condition'])}."
+            )
+    return sentences
+
+
 def state_machines(tables: Tables, level: float) -> list[str]:
     rows, who = choose_machine_rows(tables)
     sentences = [
@@ -73,6 +97,7 @@ def state_machines(tables: Tables, level: float) -> list[str]:
     ]
     if sentences:
         sentences.append(f"Found means among the first ten of {rows[0]['gallery']:,} photos.")
+        sentences += state_other_searches(tables, rows, level)
     else:
         sentences.append("There is no recall, since it needs two photos of a person.")
     if not tables["transfer_recall"]:

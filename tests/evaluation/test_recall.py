@@ -1,5 +1,6 @@
 import json
 import shutil
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from PIL import Image
 from evaluation.machines import embedding
 from evaluation.machines.intervals import estimate_over_people
 from evaluation.machines.ranks import Embedded, rank_mates
+from evaluation.output.findings import state_machines
 from evaluation.output.layout import select
 from protection.photos import read_photo
 from protection.recognizers import FACENET, MOBILEFACENET
@@ -89,6 +91,17 @@ def test_missing_photos_are_counted_and_originals_can_stand_in(tmp_path):
         row = select(tables["recall"], condition="tool", context="protected_query", k=1)[0]
         assert (row["photos"], row["missing"], row["estimate"]) == (photos, 14, found)
         assert select(tables["linking"], condition="tool")[0]["estimate"] == 1
+
+
+def test_the_findings_name_a_search_that_beats_the_usual_one(tmp_path):
+    people, tool = copy_people(tmp_path / "people", 20, 2), tmp_path / "tool"
+    for person, photo in product(range(1, 21), (1, 2)):  # Each becomes one other person.
+        (tool / f"s{person:02}").mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(orl(person + 20, photo), tool / f"s{person:02}" / f"0{photo}.png")
+    tables = recall(people, tool, "--recognizers", "dlib", "--held-out", "dlib")[1]
+    [warning] = [each for each in state_machines(tables, 0.95) if "instead" in each]
+    assert warning.startswith("Searching among protected photos instead, dlib (held out) found")
+    assert warning.endswith("of tool photos.")
 
 
 def test_processing_before_the_attack_changes_what_is_found_and_is_named(tmp_path):

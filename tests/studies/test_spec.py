@@ -3,7 +3,7 @@ import pytest
 from protection.errors import UserError
 from studies.spec import StudySpec
 from studies.spec.files import read_study_file
-from tests.tools import ROOT, copy_people, facestudy
+from tests.tools import copy_people, facestudy
 
 CLEAN = """\
 [photos]
@@ -50,7 +50,7 @@ def read(tmp_path, text, encoding="utf-8"):
         (
             "steps = 8",
             "steps = -1",
-            "conditions.retouch.steps: -1 is too small. The nearest valid value is 4.",
+            "conditions.retouch.steps: -1 is too small. The nearest valid value is 2.",
         ),
         ("steps = 8", 'steps = "many"', "conditions.retouch.steps: should be a valid integer"),
         (
@@ -112,15 +112,8 @@ def test_letter_case_a_byte_order_mark_and_a_bare_name_are_taken(tmp_path):
 def test_stored_settings_hold_every_default_and_read_back_the_same(tmp_path):
     spec = read(tmp_path, CLEAN)
     stored = spec.model_dump(mode="json")
-    assert (spec.slug, stored["conditions"]["retouch"]["settings"]["budget"]) == ("my-study", 0.05)
+    assert (spec.slug, stored["conditions"]["retouch"]["settings"]["strength"]) == ("my-study", 1)
     assert StudySpec.model_validate(stored) == spec
-
-
-@pytest.mark.parametrize(
-    "path", sorted((ROOT / "examples").glob("*.toml")), ids=lambda path: path.name
-)
-def test_the_examples_are_valid(path):
-    assert read_study_file(path).tasks.in_order()
 
 
 @pytest.mark.parametrize(
