@@ -26,12 +26,13 @@ CLAIMS = [
     ("privacygan", "fawkes-targeted"),
     ("privacygan", "privacygan-one-surrogate"),
     ("privacygan-then-fawkes", "privacygan"),
+    ("privacygan-then-targeted", "privacygan"),
 ]
 LADDERS = ("-low", "-mid", "-high", "-weak", "-strong")  # strengths of one method, joined by a line
 
 
 def draw(tables: Tables) -> Figure:
-    figure = Figure((9, 4))
+    figure = Figure((10, 4))
     recall = {row["condition"]: row for row in select(tables["transfer_recall"], **HEADLINE)}
     for axes, measure in zip(figure.subplots(1, 2, sharey=True), ("lpips", "ssim"), strict=True):
         families: dict[str, list[tuple[float, str]]] = {}
@@ -47,10 +48,11 @@ def draw(tables: Tables) -> Figure:
                 np.hstack([measure_bar(row) for row in rows]),
                 label=family,
                 color=[*COLORS, "#555555"][number % (len(COLORS) + 1)],
-                marker=MARKERS[number % len(MARKERS)],
+                marker=(MARKERS + "o<>")[number % (len(MARKERS) + 3)],
                 elinewidth=0.6,
+                clip_on=False,
             )
-        axes.set_xlabel(f"{measure.upper()} on the face crop; left is nearer the original")
+        axes.set_xlabel(f"{measure.upper()}; left is nearer the original")
         axes.xaxis.set_inverted(measure == "ssim")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.set_ylim(0, 1)
