@@ -1,3 +1,4 @@
+import functools
 import io
 import secrets
 import shutil
@@ -50,7 +51,10 @@ def test_a_killed_run_resumes_and_redoes_no_finished_photo(transactional_db, fil
     shutil.rmtree(file.parent / "people")
     copy_people(file.parent / "people", 8, 2)
     file.write_text(TEXT.replace("blur]\nsigma = 2", "retouch]\nsteps = 10"))
-    with subprocess.Popen([*FACESTUDY, "run", file], stderr=subprocess.PIPE, text=True) as first:
+    # A shell that runs the tests in the background has told its children to ignore Ctrl-C.
+    listen = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    command = [*FACESTUDY, "run", file]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as first:
         while not list_protected(file) and first.poll() is None:
             time.sleep(0.02)
         first.send_signal(signal.SIGINT)
