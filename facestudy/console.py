@@ -7,33 +7,44 @@ from importlib.metadata import version
 
 from facestudy.home import HOME, make_home
 
-TOOLS = ("protect", "recall", "analyze", "power", "models", "calibrate", "subset", "frames")
+TOOLS = (
+    "protect",
+    "recall",
+    "analyze",
+    "power",
+    "models",
+    "calibrate",
+    "subset",
+    "frames",
+    "partialface",
+)
 HELP = """\
 usage: facestudy COMMAND [options]
 
 Test face-privacy methods on face recognizers and on people.
 
 Studies
-  demo      Build, rehearse and serve a study of the shipped photos
-  run       Protect a study file's photos, measure recall, and launch it
-  serve     Serve the raters' pages and yours
-  worker    Run the jobs that researchers start in the browser
-  signin    Print a link that signs a researcher in
-  simulate  Rehearse a study with simulated raters
-  study     List, pause, reopen or close studies
-  invite    Make private links for raters
-  payments  Write the lists of raters to approve and pay
-  export    Write a study's tables, figures, report and answers
+  demo         Build, rehearse and serve a study of the shipped photos
+  run          Protect a study file's photos, measure recall, and launch it
+  serve        Serve the raters' pages and yours
+  worker       Run the jobs that researchers start in the browser
+  signin       Print a link that signs a researcher in
+  simulate     Rehearse a study with simulated raters
+  study        List, pause, reopen or close studies
+  invite       Make private links for raters
+  payments     Write the lists of raters to approve and pay
+  export       Write a study's tables, figures, report and answers
 
 Tools that need no study
-  protect   Protect a photo or a folder of photos
-  recall    Measure how often recognizers find people in any tool's output
-  calibrate Find the strength at which a method reaches a transfer recall
-  subset    Draw people, confounders and decoys from a folder or an archive
-  frames    Cut face crops from videos
-  analyze   Compute statistics for a table of ratings
-  power     Plan how many raters and faces a study needs
-  models    List, download or check models
+  protect      Protect a photo or a folder of photos
+  recall       Measure how often recognizers find people in any tool's output
+  calibrate    Find the strength at which a method reaches a transfer recall
+  subset       Draw people, confounders and decoys from a folder or an archive
+  frames       Cut face crops from videos
+  partialface  Train, test and attack PartialFace
+  analyze      Compute statistics for a table of ratings
+  power        Plan how many raters and faces a study needs
+  models       List, download or check models
 
 `facestudy COMMAND --help` describes a command. Django's own commands work too.
 """

@@ -66,14 +66,22 @@ class Attacker:
         files: Mapping[Entry, Path],
         wanted: Sequence[Entry] = (),
         fill: bool = False,
+        fed: str = "",
     ) -> Attack:
-        """With `fill`, the original stands in for a missing version, as in the paper."""
+        """With `fill`, the original stands in for a missing version, as in the paper.
+
+        `fed` names a recognizer that gets its own data from the original, as PartialFace's does.
+        """
         versions = self.look(files, condition)
         missing = dict.fromkeys(entry for entry in wanted if entry not in versions)
         if fill:
             versions |= self.look({entry: entry.path for entry in missing}, condition)
         names = [card.name for card in self.embedder.recognizers]
-        searches = {name: search_gallery(self.originals, versions, name) for name in names}
+        sources = {entry: self.originals[entry] for entry in versions}
+        searches = {
+            name: search_gallery(self.originals, sources if name == fed else versions, name)
+            for name in names
+        }
         usable = {entry: entry.path if entry in missing else files[entry] for entry in versions}
         return Attack(usable, versions, searches, len(missing))
 

@@ -13,7 +13,8 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 from evaluation import ORIGINAL, Row, Tables
 from evaluation.machines.recall import KS
-from evaluation.output.findings import choose_machine_rows
+from evaluation.output.aims import Aims
+from evaluation.output.findings import choose_machine_rows, choose_service_rows
 from evaluation.output.layout import SIMULATED, format_label, format_level, select
 
 COLORS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]  # Okabe and Ito's
@@ -59,9 +60,11 @@ def label_simulated(axes: Any, rows: Sequence[Row]) -> None:
         axes.set_title(SIMULATED.capitalize(), color="#a34700", loc="left", fontweight="bold")
 
 
-def draw_headline(tables: Tables) -> Figure | None:
+def draw_headline(tables: Tables, aims: Aims) -> Figure | None:
     machines, who = choose_machine_rows(tables)
     found = {row["condition"]: row for row in machines if row["photos"]}
+    services = choose_service_rows(tables, aims)
+    found |= services
     hits = select(tables["identification"], measure="hit_rate")
     hits = [row for row in hits if row["answers"] and row["condition"] in found]
     if not hits:
@@ -72,19 +75,33 @@ def draw_headline(tables: Tables) -> Figure | None:
     for hit in hits:
         recall = found[hit["condition"]]
         place = recall["estimate"], hit["estimate"], measure_bar(hit), measure_bar(recall)
-        points.append(axes.errorbar(*place, ls="", capsize=3, **styles[hit["condition"]]))
+        style, fill = styles[hit["condition"]], "white" if hit["condition"] in aims else None
+        points.append(axes.errorbar(*place, ls="", capsize=3, mfc=fill, **style))
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+    if aims:
+        axes.set(ylim=(-0.1, 1.1))
+        axes.text(-0.01, 1.045, "Goal of filled marks: hidden from machines", size=8, c="#555555")
+        axes.text(
+            1.01,
+            -0.075,
+            "Goal of hollow marks: hidden from people",
+            size=8,
+            c="#555555",
+            ha="right",
+        )
     axes.set_xlabel(f"Recognized by machines: Recall@10 ({who})")
     axes.set_ylabel("Recognized by raters: hit rate")
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_formatter(PercentFormatter(1))
     axes.grid(alpha=0.25)
-    figure.legend(points, [row["condition"] for row in hits], loc="outside right upper")
+    by = {name: f"{name}\n(by {row['recognizer']})" for name, row in services.items()}
+    names = [by.get(row["condition"]) or row["condition"] for row in hits]
+    figure.legend(points, names, loc="outside right upper")
     label_simulated(axes, hits)
     return figure
 
 
-def draw_forest(tables: Tables) -> Figure | None:
+def draw_forest(tables: Tables, aims: Aims) -> Figure | None:
     rows = tables["preference"]
     if not 0 < len(rows) <= MAX_PAIRS:
         return None
@@ -105,7 +122,7 @@ def draw_forest(tables: Tables) -> Figure | None:
     return figure
 
 
-def draw_recall(tables: Tables) -> Figure | None:
+def draw_recall(tables: Tables, aims: Aims) -> Figure | None:
     rows = [
         r
         for r in select(tables["recall"], protocol="any", context="protected_query")
@@ -135,23 +152,26 @@ def draw_recall(tables: Tables) -> Figure | None:
     return figure
 
 
-FIGURES: dict[str, tuple[Callable[[Tables], Figure | None], str]] = {
+FIGURES: dict[str, tuple[Callable[[Tables, Aims], Figure | None], str]] = {
     "headline": (
         draw_headline,
         "Who still recognizes the face. Toward the top left, raters do and machines do not.",
     ),
     "preference": (draw_forest, "Avatar preference. Each point leans toward the one preferred."),
-    "recall": (draw_recall, "How often a protected photo finds its person. Lower is more private."),
+    "recall": (
+        draw_recall,
+        "How often a protected photo finds its person. Lower is better hidden.",
+    ),
 }
 
 
-def draw_figures(tables: Tables, level: float, formats: Sequence[str]) -> list[Drawing]:
+def draw_figures(tables: Tables, level: float, formats: Sequence[str], aims: Aims) -> list[Drawing]:
     """Draw each figure that the tables have the rows for."""
     drawings = []
     with STYLE_LOCK, matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
         for name, (draw, caption) in FIGURES.items():
-            if figure := draw(tables):
+            if figure := draw(tables, aims):
                 files = {form: save_figure(figure, form) for form in formats}
                 intervals = f"Intervals are at {format_level(level)}."
                 drawings.append(Drawing(name, f"{caption} {intervals}", files))

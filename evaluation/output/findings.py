@@ -3,11 +3,14 @@
 from itertools import product
 
 from evaluation import ORIGINAL, Row, Tables
+from evaluation.output.aims import Aims
 from evaluation.output.layout import format_label, format_level, select
 from evaluation.people.options import Analysis
+from protection.partialface.records import LEAST_SQUARES
 
 HEADLINE = {"protocol": "any", "context": "protected_query", "k": 10}
 MAX_SENTENCES = 15
+MOST = 0.5
 OTHER_SEARCHES = {
     "farthest": "Looking at the least similar photos instead",
     "linking": "Searching among protected photos instead",
@@ -54,9 +57,23 @@ def judge_hit_rate(row: Row, tables: Tables, level: float) -> str:
     return sentence
 
 
-def state_people(tables: Tables, options: Analysis) -> list[str]:
+def judge_hiding(row: Row, level: float) -> str:
+    """A hit rate alone would not do: raters who see no face may always say no, or always yes."""
+    sentence = f"were right in {quote(row, level)} of trials with {name_photos(row['condition'])}"
+    if row["low"] is None:
+        return sentence
+    verdict = "better than guessing" if row["low"] > 0.5 else "not clearly better than guessing"
+    return f"{sentence}, which should hide the face from them: {verdict}"
+
+
+def state_people(tables: Tables, options: Analysis, aims: Aims) -> list[str]:
     hits = [row for row in select(tables["identification"], measure="hit_rate") if row["answers"]]
     judged = [(row, judge_hit_rate(row, tables, options.level)) for row in hits[:MAX_SENTENCES]]
+    judged += [
+        (row, judge_hiding(row, options.level))
+        for row in select(tables["identification"], measure="accuracy")
+        if row["condition"] in aims and row["estimate"] is not None
+    ][:MAX_SENTENCES]
     judged += [(row, judge_pair(row, options)) for row in tables["preference"][:MAX_SENTENCES]]
     return [f"{'Simulated raters' if row['simulated'] else 'Raters'} {s}." for row, s in judged]
 
@@ -87,7 +104,43 @@ def state_other_searches(tables: Tables, headlines: list[Row], level: float) -> 
     return sentences
 
 
-def state_machines(tables: Tables, level: float) -> list[str]:
+def choose_service_rows(tables: Tables, aims: Aims) -> dict[str, Row]:
+    """Give the recall of each recognizer that is meant to know a condition's faces."""
+    return {
+        name: row
+        for name, aim in aims.items()
+        for row in select(tables["recall"], condition=name, recognizer=aim.service, **HEADLINE)
+        if row["photos"]
+    }
+
+
+def judge_recovery(scheme: str, attack: str, row: Row, level: float) -> str:
+    found = f"ordinary machines found the person in {quote(row, level)} of the faces that"
+    found += f" {attack} recovered from the channels"
+    if row["low"] is not None and row["low"] > MOST:
+        return f"The {scheme} scheme is broken by this attack: {found}."
+    return f"Under the {scheme} scheme, {found}."
+
+
+def state_aims(tables: Tables, rows: list[Row], level: float, aims: Aims) -> list[str]:
+    sentences = [
+        f"{row['recognizer']}, which should recognize {name}, found the person in"
+        f" {quote(row, level)} of its {'channels' if aims[name].sends_channels else 'photos'}."
+        for name, row in choose_service_rows(tables, aims).items()
+    ]
+    for row in rows:
+        if (aim := aims.get(row["condition"])) and aim.scheme and aim.attack and row["photos"]:
+            sentences.append(judge_recovery(aim.scheme, aim.attack, row, level))
+    solved = {aim.scheme for aim in aims.values() if aim.attack == LEAST_SQUARES}
+    if untested := {aim.scheme for aim in aims.values()} - solved - {None, "ppfr-fd"}:
+        sentences.append(
+            f"These results do not show that {' or '.join(sorted(map(str, untested)))} is safe."
+            " Whoever has the key can recover the face by least squares, which this study left out."
+        )
+    return sentences
+
+
+def state_machines(tables: Tables, level: float, aims: Aims) -> list[str]:
     rows, who = choose_machine_rows(tables)
     sentences = [
         f"Machines ({who}) found the person in {quote(row, level)} of"
@@ -97,7 +150,9 @@ def state_machines(tables: Tables, level: float) -> list[str]:
     ]
     if sentences:
         sentences.append(f"Found means among the first ten of {rows[0]['gallery']:,} photos.")
-        sentences += state_other_searches(tables, rows, level)
+        hiding = [row for row in rows if row["condition"] not in aims]
+        sentences += state_other_searches(tables, hiding, level)
+        sentences += state_aims(tables, rows, level, aims)
     else:
         sentences.append("There is no recall, since it needs two photos of a person.")
     if not tables["transfer_recall"]:

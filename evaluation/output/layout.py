@@ -23,6 +23,8 @@ TITLES = {
     "linking": "Linking: Recall@10 of protected photos among protected photos",
     "quality": "Image quality on the face crop",
     "calibration": "Calibration: transfer recall at the strength chosen, on other people",
+    "verification": "Verification: ten-fold accuracy on balanced pairs, and true-accept rates",
+    "recovery": "Recovery: how like the original a recovered face is, and whether it is recognized",
 }
 VARIANTS = {"_unfiltered": ", without exclusions", "_by_attribute": ", by attribute"}
 WORDS = {
@@ -42,6 +44,9 @@ WORDS = {
     "psnr": "PSNR, dB",
     "p_holm": "p, Holm",
     "p_equivalence": "p, equivalence",
+    "tar_at_1e-3": "TAR at FAR 1e-3",
+    "tar_at_1e-4": "TAR at FAR 1e-4",
+    "recall_at_1": "Recall@1",
     "with_self": "With themselves",
 }
 NOT_RATES = {"d_prime", "criterion", "auc", "left_log_odds", "lpips", "ssim", "psnr"}
@@ -49,6 +54,7 @@ NOT_RATES |= {"krippendorff_alpha", "fleiss_kappa", "gwet_ac1"}
 OWN_WORDS = {"measure", "statistic", "context", "task", "outcome"}  # Other labels are the user's.
 COUNTS = ("raters", "faces", "answers", "people", "photos", "undetected", "missing")
 ACROSS = {"recall": "k", "preference_shares": "outcome", "quality": "measure"}
+ACROSS |= {"verification": "measure", "recovery": "measure"}
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,7 @@ def format_level(level: float) -> str:
 
 
 def format_label(row: Row, key: str) -> str:
-    if key == "recognizer" and row["held_out"]:
+    if key == "recognizer" and row.get("held_out"):
         return f"{row[key]} (held out)"
     if key == "target":
         return f"{100 * row[key]:.1f}%"
@@ -144,7 +150,8 @@ def lay_out(name: str, rows: Sequence[Row], level: float, fixed: Sequence[str] =
 
     heads, lines = pivot(rows, down, head, cell)
     tails = {
-        down(row): [format_p(row[key]) for key in tests] + [f"{row[key]:,}" for key in counts]
+        down(row): [format_p(row[key]) for key in tests]
+        + [f"{row[key]:,}" if key in row else EMPTY for key in counts]
         for row in rows
     }
     return Sheet(

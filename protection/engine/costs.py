@@ -15,8 +15,8 @@ class Ssim:
 
     def __init__(self, originals: Tensor) -> None:
         self.originals = originals
-        reach = self.TAPS // 2
-        self.weights = gaussian_matrix(1.5, originals.device, reach)[reach:-reach]
+        reach, side = self.TAPS // 2, originals.shape[-1]
+        self.weights = gaussian_matrix(1.5, originals.device, reach)[reach : side - reach, :side]
         self.mean = self.smooth(originals)
         self.variance = self.smooth(originals**2) - self.mean**2
 

@@ -59,8 +59,7 @@ def read_methods(typed: str, settings: Sequence[tuple[str, str]] = ()) -> list[M
         for kind, (name, values) in zip(kinds, chain, strict=True)
     ]
     for method in methods:
-        for weights in method.weights:
-            weights.require()
+        method.require_models()
     return methods
 
 

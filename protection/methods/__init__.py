@@ -6,6 +6,7 @@ from protection.methods.base import Method
 from protection.methods.controls import Anonymize, Blur, Pixelate
 from protection.methods.fawkes import Fawkes
 from protection.methods.lowkey import LowKey
+from protection.methods.partialface import PartialFace
 from protection.methods.privacygan import PrivacyGan, read_preset
 from protection.methods.retouch import Retouch
 from protection.registry import Registry
@@ -17,6 +18,7 @@ METHODS: Registry[type[Method]] = Registry(
         "privacygan": PrivacyGan,
         "fawkes": Fawkes,
         "lowkey": LowKey,
+        "partialface": PartialFace,
         "anonymize": Anonymize,
         "blur": Blur,
         "pixelate": Pixelate,

@@ -3,6 +3,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from protection.recognizers.card import Card
 from protection.schema import Section
 from protection.weights import Weights
 
@@ -23,6 +24,7 @@ class Method(Section):
     """A method's fields are its settings. `edit` imports the engine, so that this file need not."""
 
     uses_surrogates: ClassVar[bool] = True
+    hides_from: ClassVar[str] = "machines"  # or "people"
     dial: ClassVar[Dial | None] = None
     revision: ClassVar[int] = 1  # Raise it when results change, or studies reuse stale photos.
     cpu_batch: ClassVar[int] = 8  # faces at once; more than fit the cache is slower
@@ -40,6 +42,19 @@ class Method(Section):
     def megabytes(self) -> int:
         """Roughly the GPU memory that a face takes."""
         return 100
+
+    @property
+    def caution(self) -> str:
+        """What must be said wherever this method's output is presented."""
+        return ""
+
+    def require_models(self) -> None:
+        for weights in self.weights:
+            weights.require()
+
+    def feeds(self, service: Card) -> bool:
+        """Say whether a service gets this method's own data, and not the photo that is written."""
+        return False
 
     @abstractmethod
     def edit(self, batch: Batch) -> Edit:

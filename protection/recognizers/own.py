@@ -19,6 +19,7 @@ MAX_BYTES = 100_000
 LOADERS = {
     ".onnx": "protection.recognizers.onnx:load_onnx",
     ".pt2": "protection.recognizers.exported:load_exported",
+    ".safetensors": "protection.partialface.models:read_recognizer",
 }
 
 
@@ -51,7 +52,9 @@ class OwnCard(Section):
                 "file", "Give either `file`, the model's file, or `frbench`, its name there."
             )
         if self.file and Path(self.file).suffix.lower() not in LOADERS:
-            raise BadKey("file", "should be an .onnx file, or a .pt2 file from torch.export.")
+            raise BadKey(
+                "file", "should be an .onnx file, a .pt2 file from torch.export, or PartialFace's."
+            )
         if self.url and not self.sha256:
             raise BadKey("sha256", "is missing. Every download is checked by its hash.")
         if self.mean != (0, 0, 0) and max(self.mean) <= 1 and max(self.deviation) <= 1:
@@ -63,14 +66,17 @@ class OwnCard(Section):
             return make_frbench_card(name, self.frbench or "", self.threshold)
         kind, file = Weights if self.url else OwnWeights, str(Path(self.file).expanduser())
         width = 112 * self.size[1] / self.size[0]  # The usual 112 px frame, cut to this shape
+        raw = (
+            Path(file).suffix.lower() == ".safetensors"
+        )  # A PartialFace client takes plain pixels.
         return Card(
             name=name,
             weights=kind(name, file, self.url or "its file", self.sha256.lower(), self.license),
             loader=LOADERS[Path(file).suffix.lower()],
             size=self.size,
             box=self.box or (64 - width / 2, 6, width, 112),
-            mean=self.mean,
-            deviation=self.deviation,
+            mean=(0, 0, 0) if raw else self.mean,
+            deviation=(1, 1, 1) if raw else self.deviation,
             bgr=self.channels == "bgr",
             threshold=self.threshold,
         )

@@ -29,12 +29,12 @@ class Findings(ResultsView):
         """Give the findings in words, and every table as results.json has it."""
         require_prepared(study := self.open_study())
         results = compute_results(study, self.simulated)
-        machines = state_machines(results.tables, results.level)
+        machines = state_machines(results.tables, results.level, results.aims)
         return Response(
             {
                 "simulated": results.simulated,
                 "interim": is_interim(results.study, results.simulated),
-                "findings": machines + state_people(results.tables, results.analysis),
+                "findings": machines + state_people(results.tables, results.analysis, results.aims),
                 "tables": results.tables,
             }
         )

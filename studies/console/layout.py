@@ -105,6 +105,7 @@ def lay_out_condition(
     offer(method, "select", {each: each for each in METHODS.parts} | {"": "Another tool's output"})
     offer_sets(folder, sets, required=True)
     offer(own["against"], "checks", recognizers)
+    offer(own["service"], "select", {"": "None", **recognizers})
     others = {each: each for each in list_conditions(typed) if each != name}
     offer(own["after"], "select", {"": "The originals", **others})
     settings = [folder]

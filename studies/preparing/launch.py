@@ -128,6 +128,10 @@ def require_weights(spec: StudySpec) -> list[Weights]:
     weights = list_weights(spec)
     for each in weights:
         each.require()
+    for name, condition in spec.conditions.items():
+        if condition.method:
+            condition.build_method().require_models()
+            spec.find_fed(name)
     return weights
 
 

@@ -49,7 +49,11 @@ def prepare_study(
     calibration = [conditions.calibrate(name, everyone, sample) for name in spec.calibrated()]
     attacks = {
         name: attacker.attack(
-            name, conditions.make(name, subjects), subjects, each.missing == ORIGINAL
+            name,
+            conditions.make(name, subjects),
+            subjects,
+            each.missing == ORIGINAL,
+            spec.find_fed(name),
         )
         for name, each in spec.conditions.items()
     }

@@ -27,7 +27,7 @@ def list_files(results: Results, faces: bool = False) -> Writers:
     sheets = {name: lay_out_all({name: rows}, level) for name, rows in workbook.items()}
     paper = {name: each for name, each in lay_out_paper(tables, level).items() if each}
     workbook |= {name: list_lines(each) for name, each in paper.items()}
-    draw = cache(lambda: draw_figures(tables, level, FIGURE_FORMATS))
+    draw = cache(lambda: draw_figures(tables, level, FIGURE_FORMATS, results.aims))
     files: Writers = {
         "report.html": lambda path: write_text(render_report(results, draw(), faces), path),
         "results.json": lambda path: write_text(render_tables(tables, "json", level), path),

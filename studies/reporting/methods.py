@@ -57,6 +57,10 @@ def describe_condition(results: Results, name: str) -> str:
         parts.append(f"optimized against {' and '.join(surrogates)}")
     if condition.after:
         parts.append(f"applied after {spec.find_condition(condition.after)}")
+    if condition.audience == "people":
+        parts.append("meant to hide the face from people")
+    if condition.service:
+        parts.append(f"to be recognized by {condition.service}")
     if condition.missing == "original":
         parts.append("with originals in place of missing photos")
     return f"{name} ({', '.join(parts)})"

@@ -44,8 +44,8 @@ def render_results(results: Results, drawings: list[Drawing], files: Sequence[st
         "simulated": results.simulated,
         "has_tasks": bool(study.design),
         "interim": is_interim(study, results.simulated),
-        "machine_findings": state_machines(tables, results.level),
-        "people_findings": state_people(tables, results.analysis),
+        "machine_findings": state_machines(tables, results.level, results.aims),
+        "people_findings": state_people(tables, results.analysis, results.aims),
         "figures": {
             each.name: {
                 "name": each.name,

@@ -8,6 +8,7 @@ import pandas as pd
 from evaluation import Row, Tables
 from evaluation.machines.intervals import set_level
 from evaluation.machines.recall import TABLES
+from evaluation.output.aims import Aim, Aims
 from evaluation.people.analysis import analyze_answers
 from evaluation.people.options import Analysis
 from studies.models import Rater, Study
@@ -31,6 +32,17 @@ class Results:
     @property
     def level(self) -> float:
         return self.analysis.level
+
+    @property
+    def aims(self) -> Aims:
+        """Read from the stored settings alone, since a method may have gone since."""
+        return {
+            name: Aim(each.service, *(each.settings.get(key) for key in ("scheme", "attack")))
+            if each.method == "partialface"
+            else Aim(each.service)
+            for name, each in self.study.spec.conditions.items()
+            if each.audience == "people"
+        }
 
     def describe_study(self) -> dict[str, Any]:
         """Give all that is needed to run the study again."""

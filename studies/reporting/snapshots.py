@@ -63,7 +63,7 @@ def refresh_snapshot(study: Study, simulated: bool) -> None:
     stamp = stamp_study(study, simulated)  # first, so that a later change makes this one stale
     study = Study.objects.select_related("measurement").get(pk=study.pk)
     results = compute_results(study, simulated)
-    drawings = draw_figures(results.tables, results.level, ["svg"])
+    drawings = draw_figures(results.tables, results.level, ["svg"], results.aims)
     parts = {
         "stamp": stamp,
         "live": measure_fieldwork(results),

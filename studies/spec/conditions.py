@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from protection.errors import UserError
 from protection.methods import METHODS, Method, expand_name
 from protection.schema import BadKey, Section, list_problems, lower_keys
-from studies.spec.fields import Folder, Line, RecognizerNames
+from studies.spec.fields import Folder, Line, RecognizerNames, check_recognizers
 
 
 class Photos(Section):
@@ -43,6 +43,8 @@ class Condition(Section):
     after: Line | None = None  # the condition whose photos the method works on
     calibrate: float | Line | None = None  # a transfer recall to reach, or the condition to match
     missing: Literal["skip", "original"] = "skip"
+    hides_from: Literal["machines", "people"] | None = None  # by default, as the method means to
+    service: Line | None = None  # the recognizer that should still know a face hidden from people
     settings: dict[str, Any] = {}
 
     @field_validator("calibrate", mode="before")
@@ -57,6 +59,15 @@ class Condition(Section):
                 raise ValueError("should be a recall below 100%, such as 0.3 or '30%'.")
         return typed
 
+    @field_validator("service")
+    @classmethod
+    def check_service(cls, typed: str | None, info: ValidationInfo) -> str | None:
+        return typed and check_recognizers([typed], info)[0]
+
+    @property
+    def audience(self) -> str:
+        return self.hides_from or METHODS.parts.get(self.method or "", Method).hides_from
+
     @model_validator(mode="after")
     def check_kind(self) -> Self:
         if not self.method and not self.folder:
@@ -64,6 +75,8 @@ class Condition(Section):
         for key in "after", "calibrate":
             if self.folder and getattr(self, key) is not None:
                 raise BadKey(key, "needs a method, but this condition is a folder.")
+        if self.service and self.audience != "people":
+            raise BadKey("service", 'needs hides_from = "people".')
         return self
 
     def build_method(self) -> Method:

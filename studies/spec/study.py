@@ -13,8 +13,9 @@ from evaluation import ORIGINAL
 from evaluation.machines.calibration import Calibration
 from evaluation.machines.processing import Processing
 from evaluation.people.options import Analysis
-from protection.errors import suggest
+from protection.errors import UserError, suggest
 from protection.methods import METHODS, Method
+from protection.recognizers import RECOGNIZERS
 from protection.schema import BadKey, Section
 from studies.spec.conditions import Condition, Photos, Recognizers, gather_settings, rejoin_presets
 from studies.spec.fields import STORED, Line
@@ -78,6 +79,8 @@ class StudySpec(Section):
         for name, condition in self.conditions.items():
             if both := set(condition.against or []) & set(self.recognizers.held_out):
                 raise BadKey(f"conditions.{name}.against", f"'{min(both)}' is held out.")
+            if condition.service in self.recognizers.held_out:
+                raise BadKey(f"conditions.{name}.service", f"'{condition.service}' is held out.")
             kind = METHODS.parts.get(condition.method or "")
             if kind and kind.uses_surrogates and not self.surrogates(name):
                 raise BadKey("recognizers.against", f'is missing, but {name} needs it: ["dlib"].')
@@ -126,7 +129,21 @@ class StudySpec(Section):
 
     def all_recognizers(self) -> list[str]:
         own = [name for each in self.conditions.values() for name in each.against or []]
-        return list(dict.fromkeys([*self.recognizers.against, *own, *self.recognizers.held_out]))
+        services = [each.service for each in self.conditions.values() if each.service]
+        return list(
+            dict.fromkeys([*self.recognizers.against, *own, *self.recognizers.held_out, *services])
+        )
+
+    def find_fed(self, name: str) -> str:
+        """Give the service that receives a condition's own data instead of its photos, if any."""
+        condition = self.conditions[name]
+        if not (condition.method and condition.service):
+            return ""
+        if not condition.build_method().feeds(RECOGNIZERS.get(condition.service)):
+            return ""
+        if condition.after:
+            raise UserError(f"conditions.{name}.after: a service gets the originals' channels.")
+        return condition.service
 
     def pairs(self) -> list[tuple[str, str]]:
         """List the pairs of the preference task."""

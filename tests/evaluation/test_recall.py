@@ -99,7 +99,7 @@ def test_the_findings_name_a_search_that_beats_the_usual_one(tmp_path):
         (tool / f"s{person:02}").mkdir(parents=True, exist_ok=True)
         shutil.copyfile(orl(person + 20, photo), tool / f"s{person:02}" / f"0{photo}.png")
     tables = recall(people, tool, "--recognizers", "dlib", "--held-out", "dlib")[1]
-    [warning] = [each for each in state_machines(tables, 0.95) if "instead" in each]
+    [warning] = [each for each in state_machines(tables, 0.95, {}) if "instead" in each]
     assert warning.startswith("Searching among protected photos instead, dlib (held out) found")
     assert warning.endswith("of tool photos.")
 

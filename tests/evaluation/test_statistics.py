@@ -122,7 +122,7 @@ def test_findings_give_the_direction_and_tell_equal_from_unclear(tmp_path):
     tables = analyze_rows(
         tmp_path, PREFERENCE, draw_votes("ab", 30, 40) + draw_votes("cd", 3, 4) + clear
     )
-    equal, unclear, preferred = state_people(tables, Analysis())
+    equal, unclear, preferred = state_people(tables, Analysis(), {})
     assert "equally, to within 10 points" in equal
     assert "no clear preference" in unclear
     assert preferred.startswith("Raters preferred y to x as an avatar, in 100%")

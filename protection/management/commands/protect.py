@@ -56,6 +56,8 @@ class Command(base.Command):
             say(f"Photos that a recognizer still matches to their original: {matched}.")
             if len(checkers) == len(surrogates):
                 say("No recognizer was held out, so this says nothing of those that others use.")
+        for caution in filter(None, (method.caution for method in methods)):
+            say(caution)
         base.report_problems(problems)
 
 
