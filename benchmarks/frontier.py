@@ -8,6 +8,7 @@ It reads a study that `facestudy run` has measured, such as examples/lfw.toml.
 import argparse
 import os
 from pathlib import Path
+from typing import Any
 
 import django
 import matplotlib
@@ -61,12 +62,15 @@ def draw(tables: Tables) -> Figure:
     return figure
 
 
-def compare(tables: Tables, held_out: list[str], first: str, second: str) -> str:
+def compare(study: Any, held_out: list[str], first: str, second: str) -> str:
     """Give the difference in held-out Recall@10 (any) on the same photos, with its interval."""
-    a, b = ({r["photo"]: r for r in select(tables["photos"], condition=c)} for c in (first, second))
+    a, b = ({v.photo: v for v in study.versions.filter(condition=c)} for c in (first, second))
     photos = sorted(a.keys() & b.keys())
-    found = [[np.mean([c[p]["ranks"][r] <= 10 for r in held_out]) for p in photos] for c in (a, b)]
-    people = np.array([a[photo]["person"] for photo in photos])
+    found = [
+        [np.mean([c[p].figures["ranks"][r] <= 10 for r in held_out]) for p in photos]
+        for c in (a, b)
+    ]
+    people = np.array([a[photo].person for photo in photos])
     return format_cell(estimate_over_people(np.subtract(*found), people, 0.95, share=False))
 
 
@@ -85,7 +89,7 @@ def main() -> None:
         options.out.write_bytes(save_figure(draw(tables), options.out.suffix[1:]))
     for pair in CLAIMS:
         if set(pair) <= set(study.spec.conditions):
-            print(f"{pair[0]} less {pair[1]}: {compare(tables, held_out, *pair)}")
+            print(f"{pair[0]} less {pair[1]}: {compare(study, held_out, *pair)}")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from pathlib import Path
 import django
 from playwright.sync_api import Page, expect, sync_playwright
 
-from benchmarks.timing import FACESTUDY
+from benchmarks.timing import FACESTUDY, isolate
 from protection.shipped import SHIPPED_PHOTOS
 
 STUDY = f"""\
@@ -105,12 +105,8 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         home = options.home or Path(scratch)
-        os.environ.update(
-            FACESTUDY_HOME=str(home),
-            FACESTUDY_URL="",
-            DJANGO_SETTINGS_MODULE="facestudy.settings",
-            DJANGO_ALLOW_ASYNC_UNSAFE="1",  # Playwright keeps an event loop in this thread.
-        )
+        isolate(home)
+        os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop here.
         if not (home / "studies/big").exists():
             (file := Path(scratch, "big.toml")).write_text(STUDY)
             subprocess.run([*FACESTUDY, "run", file], stdout=subprocess.DEVNULL)

@@ -17,3 +17,10 @@ def time_command(command: list[str | Path]) -> tuple[float, float]:
     if status:
         sys.exit(f"{command} failed")
     return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def isolate(home: Path) -> None:
+    """Make this process and its children use a data folder, and none of the user's servers."""
+    for name in "FACESTUDY_URL", "FACESTUDY_STORAGE", "DATABASE_URL", "REDIS_URL":
+        os.environ.pop(name, None)
+    os.environ.update(FACESTUDY_HOME=str(home), DJANGO_SETTINGS_MODULE="facestudy.settings")

@@ -6,6 +6,7 @@ import sys
 from importlib.metadata import version
 
 from facestudy.home import HOME, make_home
+from facestudy.servers import VARIABLES, find_problem
 
 TOOLS = (
     "protect",
@@ -27,13 +28,15 @@ Studies
   demo         Build, rehearse and serve a study of the shipped photos
   run          Protect a study file's photos, measure recall, and launch it
   serve        Serve the raters' pages and yours
-  worker       Run the jobs that researchers start in the browser
+  worker       Run jobs, and share in the protection of others
   signin       Print a link that signs a researcher in
   simulate     Rehearse a study with simulated raters
   study        List, pause, reopen or close studies
   invite       Make private links for raters
   payments     Write the lists of raters to approve and pay
   export       Write a study's tables, figures, report and answers
+  backup       Write all studies, answers and photos to a zip
+  restore      Fill a new installation from a backup
 
 Tools that need no study
   protect      Protect a photo or a folder of photos
@@ -61,7 +64,12 @@ def main() -> None:
     else:
         from django.core.management import execute_from_command_line
 
-        if arguments[0] not in TOOLS:
+        if arguments[0] in TOOLS:  # They use no server, so another program's cannot stop them.
+            for name in VARIABLES:
+                os.environ.pop(name, None)
+        elif problem := find_problem():
+            sys.exit(problem)
+        else:
             try:
                 make_home()
             except OSError as error:

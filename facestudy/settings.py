@@ -1,10 +1,12 @@
 import os
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
+import dj_database_url
 from django.utils.functional import lazy
 
-from facestudy.home import DATABASE, HOME, PHOTO_SETS, STUDIES, read_secret_key
+from facestudy.home import BUCKET, DATABASE, FILES, HOME, PHOTO_SETS, STUDIES, read_secret_key  # noqa: F401
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the templates, styles and translations inside this package.
@@ -19,7 +21,11 @@ DEBUG = False
 SECRET_KEY = lazy(read_secret_key, str)()
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https://")
+SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc or None
+SECURE_HSTS_SECONDS = 30 * 24 * 3600 * SECURE_SSL_REDIRECT
+# They ask for HSTS on subdomains and in browsers' lists, which is for the domain's owner to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -34,9 +40,12 @@ INSTALLED_APPS = [
     "studies",
 ]
 MIDDLEWARE = [
+    "studies.middleware.answer_health",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
     "studies.middleware.protect_pages",
+    "studies.middleware.skip_sessions",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -60,7 +69,7 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {
+DATABASES: dict[str, Any] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATABASE,
@@ -75,14 +84,35 @@ DATABASES = {
         },
     }
 }
+if url := os.environ.get("DATABASE_URL"):
+    DATABASES["default"] = dj_database_url.parse(url, conn_max_age=None, conn_health_checks=True)
+    # A machine that loses power frees its locks within a minute.
+    keepalive = "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3"
+    patience = {"connect_timeout": 5, "keepalives_idle": 30, "options": keepalive}
+    DATABASES["default"]["OPTIONS"] = patience | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # Rate limits count here, so that no address is ever written to disk.
-CACHES = {
+CACHES: dict[str, Any] = {
     "default": {
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
+if REDIS_URL := os.environ.get("REDIS_URL", ""):
+    quickly = {"socket_connect_timeout": 0.3, "socket_timeout": 0.3, "retry": None}
+    CACHES["shared"] = {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": "facestudy",
+        "OPTIONS": quickly,
+    }
+    # Not the default layer, to which every socket would be tied even while Redis is down.
+    CHANNEL_LAYERS = {
+        "news": {
+            "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+            "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_connect_timeout": 1}]},
+        }
+    }
 MEDIA_ROOT = STUDIES
 FILE_UPLOAD_TEMP_DIR = PHOTO_SETS  # The system's own may be small, or in memory.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1_000_000
@@ -125,6 +155,8 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "level": "ERROR"}},
-    "loggers": {"django": {"handlers": ["stderr"], "level": "ERROR"}},
+    "formatters": {"private": {"()": "facestudy.logs.Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "private"}},
+    "root": {"handlers": ["stderr"], "level": "ERROR"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "facestudy": {"level": "WARNING"}},
 }

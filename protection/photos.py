@@ -29,7 +29,7 @@ class Photo:
     profile: bytes | None = None  # the ICC profile, without which wide-gamut colors would shift
 
 
-def read_photo(path: Path) -> Photo:
+def read_photo(path: Path | io.BytesIO) -> Photo:
     too_large = f"has more than {MAX_PIXELS // 10**6} megapixels"
     try:
         with Image.open(path, formats=FORMATS) as image:

@@ -1,21 +1,33 @@
 """Sharing the server's few threads, so that no slow connection or researcher holds up a rater."""
 
 import asyncio
+import io
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
+from a2wsgi.wsgi import build_environ
 from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
+from django.db import close_old_connections
+from django.http import HttpResponse
+
+from studies.middleware import HEALTH, RATERS_API
+from studies.rating.commits import GroupCommit
 
 THREADS = 4
-RATERS_PATHS = ("/rate/", "/api/rate/", "/static/")
+BUCKET_THREADS = 16  # They mostly wait for photos.
+RATERS_PAGES = ("/rate/", "/static/", HEALTH)
 UPLOAD = ("POST", "/api/photosets/")
+ANSWERS = ("POST", f"{RATERS_API}answers/")
 STALLED_S = 60
 
 Application = Callable[[Any, Any, Any], Awaitable[None]]
+Buffered = Callable[[Any, bytes, Any], Awaitable[None]]  # takes a request's whole body
 
 
-def buffer_requests(application: Application) -> Application:
+def buffer_requests(application: Buffered) -> Application:
     """Without this, a few raters whose connections stall mid-request would stop everyone."""
 
     async def handle(scope: Any, receive: Any, send: Any) -> None:
@@ -30,13 +42,51 @@ def buffer_requests(application: Application) -> Application:
                 await send({"type": "http.response.start", "status": 413})
                 await send({"type": "http.response.body", "body": b"The request is too large."})
                 return
+        await application(scope, bytes(body), send)
 
+    return handle
+
+
+def replay_to(application: Any) -> Buffered:
+    async def handle(scope: Any, body: bytes, send: Any) -> None:
         async def replay() -> dict[str, Any]:
-            return {"type": "http.request", "body": bytes(body)}
+            return {"type": "http.request", "body": body}
 
         await application(scope, replay, send)
 
     return handle
+
+
+def reply_whole(
+    views: WSGIHandler, run: Callable[[Callable[[], HttpResponse]], Awaitable[HttpResponse]]
+) -> Buffered:
+    """Change threads once for a request. Streaming it, as WSGI does, takes five changes."""
+
+    async def handle(scope: Any, body: bytes, send: Any) -> None:
+        def respond() -> Any:
+            environ: Any = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
+            return views.get_response(WSGIRequest(environ | {"CONTENT_LENGTH": str(len(body))}))
+
+        response = await run(respond)
+        headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
+        await send(
+            {"type": "http.response.start", "status": response.status_code, "headers": headers}
+        )
+        await send({"type": "http.response.body", "body": response.content})
+
+    return handle
+
+
+def run_in_pool(threads: int) -> Callable[[Callable[[], HttpResponse]], Awaitable[HttpResponse]]:
+    pool = ThreadPoolExecutor(threads)
+
+    def run(respond: Callable[[], HttpResponse]) -> HttpResponse:
+        response = respond()
+        if response.status_code >= 500:  # The database may have restarted.
+            close_old_connections()
+        return response
+
+    return lambda respond: asyncio.get_running_loop().run_in_executor(pool, run, respond)
 
 
 def stream_requests(application: Application) -> Application:
@@ -55,14 +105,21 @@ def stream_requests(application: Application) -> Application:
 
 
 def share_threads(views: Any) -> Application:
-    """Give raters, researchers and uploads a pool each."""
-    raters, researchers = (buffer_requests(WSGIMiddleware(views, THREADS)) for _ in range(2))
+    """Each kind of request has threads of its own. Photos never wait behind a write."""
+    pages, researchers = (buffer_requests(replay_to(WSGIMiddleware(views, THREADS))) for _ in "12")
     uploads = stream_requests(WSGIMiddleware(views, THREADS))
+    photos = run_in_pool(BUCKET_THREADS if settings.BUCKET else 2)
+    answers, reads, visits = (
+        buffer_requests(reply_whole(views, run))
+        for run in (GroupCommit().run, photos, run_in_pool(2))
+    )
 
     async def handle(scope: Any, receive: Any, send: Any) -> None:
-        pool = raters if scope["path"].startswith(RATERS_PATHS) else researchers
-        await (uploads if (scope["method"], scope["path"]) == UPLOAD else pool)(
-            scope, receive, send
-        )
+        request = method, path = scope["method"], scope["path"]
+        if path.startswith(RATERS_API):
+            pool = answers if request == ANSWERS else reads if method == "GET" else visits
+        else:
+            pool = pages if path.startswith(RATERS_PAGES) else researchers
+        await (uploads if request == UPLOAD else pool)(scope, receive, send)
 
     return handle

@@ -16,9 +16,13 @@ class BadSettings(UserError):
         self.problems = problems
 
 
-def hide_paths(message: object, own: str = "") -> str:
-    text = str(message)
-    for folder in filter(None, [own, settings.PHOTO_SETS, settings.MEDIA_ROOT]):
+def hide_stored(text: str) -> str:
+    for folder in settings.PHOTO_SETS, settings.MEDIA_ROOT:
         text = text.replace(f"{folder}{os.sep}", "")
+    return text
+
+
+def hide_paths(message: object, own: str = "") -> str:
+    text = hide_stored(str(message).replace(f"{own}{os.sep}", "") if own else str(message))
     text = text.replace(str(models_folder()), "FACESTUDY_MODELS")
     return text.replace(str(settings.HOME), "FACESTUDY_HOME")

@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from studies.fields import DocumentField
 from studies.spec import StudySpec
 from studies.spec.fields import STORED
 
@@ -28,7 +29,7 @@ class PhotoSet(models.Model):
     name = models.CharField(max_length=200)
     source = models.TextField(max_length=10_000, blank=True)
     consent = models.TextField(max_length=10_000, blank=True)
-    attributes = models.JSONField(default=dict)  # of each person
+    attributes = DocumentField(default=dict)  # of each person
     ready = models.BooleanField(default=False)  # once every photo has been searched for a face
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -76,8 +77,8 @@ class Study(models.Model):
         CLOSED = "closed"
 
     slug = models.SlugField(unique=True)
-    settings = models.JSONField()  # a StudySpec, with every default filled in
-    design = models.JSONField()  # for each task, the photos and cells that slots are cut from
+    settings = DocumentField()  # a StudySpec, with every default filled in
+    design = DocumentField()  # for each task, the photos and cells that slots are cut from
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     # Links carry a random key, since a slug can be guessed and may give the topic away.
     link_key = models.CharField(max_length=32, unique=True, default=make_secret)
@@ -158,7 +159,7 @@ class Job(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     study = models.ForeignKey(Study, models.CASCADE, related_name="jobs", null=True)
     photo_set = models.ForeignKey(PhotoSet, models.CASCADE, related_name="jobs", null=True)
-    options = models.JSONField(default=dict)
+    options = DocumentField(default=dict)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     cancelling = models.BooleanField(default=False)
     starts = models.PositiveSmallIntegerField(default=0)
@@ -174,14 +175,25 @@ class Job(models.Model):
         return self.state in self.ACTIVE
 
 
+class Batch(models.Model):
+    """A share of one condition's photos, which any worker may protect."""
+
+    slug = models.SlugField()  # of its study, which may have no row yet
+    recipe = DocumentField()
+    files = DocumentField()  # each photo's source and target
+    starts = models.PositiveSmallIntegerField(default=0)
+    done = models.BooleanField(default=False)
+    problems = DocumentField(default=dict)  # by target
+
+
 class Snapshot(models.Model):
     """Results that the worker keeps up to date, so that no page has to compute them."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="snapshots")
     simulated = models.BooleanField()
     stamp = models.CharField(max_length=64)  # of all that it was computed from
-    live = models.JSONField()
-    raters = models.JSONField()
+    live = DocumentField()
+    raters = DocumentField()
     page = models.TextField()
 
     class Meta:
@@ -192,10 +204,24 @@ class Measurement(models.Model):
     """What was found about a study's photos before launch."""
 
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
-    tables = models.JSONField()  # recall, percentage, transfer_recall and quality
-    provenance = models.JSONField()  # versions, hashes and counts
-    problems = models.JSONField()  # why each photo was left out, by path
-    attributes = models.JSONField(default=dict)  # of each person pictured
+    tables = DocumentField()  # recall, percentage, transfer_recall and quality
+    provenance = DocumentField()  # versions, hashes and counts
+    problems = DocumentField()  # why each photo was left out, by path
+    attributes = DocumentField(default=dict)  # of each person pictured
+
+
+class Version(models.Model):
+    """One photo in one condition, with its own figures."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="versions", db_index=False)
+    person = models.CharField(max_length=255)
+    photo = models.CharField(max_length=1024)
+    condition = models.CharField(max_length=200)
+    file = models.TextField()  # as `storage.name_file` gives it
+    figures = DocumentField()  # its quality, and where each recognizer ranks its person
+
+    class Meta:
+        indexes = [models.Index(fields=["study", "photo"], name="versions_of_photo")]
 
 
 class Picture(models.Model):
@@ -205,12 +231,16 @@ class Picture(models.Model):
     person = models.CharField(max_length=255)
     photo = models.CharField(max_length=1024)
     condition = models.CharField(max_length=200)
-    file = models.FileField(max_length=255)  # empty once its person has been removed
+    file = models.CharField(max_length=255)  # empty once its person has been removed
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["study", "photo", "condition"], name="one_picture")
         ]
+
+    @property
+    def path(self) -> Path:
+        return Path(settings.MEDIA_ROOT, self.file)
 
 
 class Invitation(models.Model):
@@ -245,7 +275,7 @@ class Rater(models.Model):
     slot = models.PositiveIntegerField(null=True)  # with the seed, it decides their trials
     holds_slot = models.BooleanField(default=False)
     outcome = models.CharField(max_length=15, blank=True)  # decides their code; outlives withdrawal
-    screening = models.JSONField(default=list)
+    screening = DocumentField(default=list)
     comment = models.TextField(blank=True)
     started_at = models.DateTimeField(default=timezone.now)
     seen_at = models.DateTimeField(default=timezone.now)

@@ -1,5 +1,7 @@
 """The production server, and the worker beside it."""
 
+import contextlib
+import gc
 import os
 import socket
 import subprocess
@@ -45,16 +47,32 @@ def keep_worker() -> None:
         time.sleep(RESTART_S)
 
 
-def serve(listener: socket.socket) -> None:
+def allow_connections() -> None:
+    """A browser opens several, and a shell's usual limit is 1,024 files, or 256 on macOS."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        for wanted in 10_240, 65_536:
+            with contextlib.suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def serve(listener: socket.socket, worker: bool = True) -> None:
     config = uvicorn.Config(
         "facestudy.asgi:application",
         lifespan="off",
         access_log=False,  # It would hold addresses and recruiters' ids.
-        log_level="warning",
+        log_config=None,
+        timeout_keep_alive=30,
         server_header=False,
         backlog=BACKLOG,
         timeout_graceful_shutdown=5,
         ws_max_size=1024,  # Pages only listen.
     )
-    threading.Thread(target=keep_worker, daemon=True).start()
+    allow_connections()
+    config.load()
+    gc.freeze()  # A full collection of all that is imported would stall every rater.
+    if worker:
+        threading.Thread(target=keep_worker, daemon=True).start()
     uvicorn.Server(config).run([listener])

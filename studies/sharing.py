@@ -4,7 +4,6 @@ import secrets
 from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -12,6 +11,7 @@ from django.utils import timezone
 
 from protection.errors import UserError
 from protection.files import hash_values
+from studies.locks import one_at_a_time
 from studies.models import Member, Study, Token
 
 INVITATION_DAYS = 7
@@ -36,7 +36,7 @@ def open_invitation(code: str) -> Member:
     return get_object_or_404(list_members(), user=None, digest=hash_values(code))
 
 
-@transaction.atomic
+@one_at_a_time()
 def accept_invitation(code: str, user: User) -> Study:
     """Use up an invitation. Its role replaces any that the user had."""
     member = open_invitation(code)

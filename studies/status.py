@@ -2,21 +2,22 @@
 
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Count, F, Q
 from django.utils import timezone
 
 from protection.errors import UserError
+from studies.locks import one_at_a_time
 from studies.models import Rater, Study
-from studies.rating.slots import count_finished
+from studies.rating.slots import count_finished, lock_study
 
 ACTIONS = {"pause": Study.Status.PAUSED, "open": Study.Status.OPEN, "close": Study.Status.CLOSED}
 LAUNCH = "launch"
 
 
-@transaction.atomic
+@one_at_a_time()
 def change_status(study: Study, action: str) -> None:
     """Decide whether newcomers may join. Those under way can always finish."""
+    lock_study(study)
     study.refresh_from_db(fields=["status", "design"])
     if action == LAUNCH:
         launch_study(study)

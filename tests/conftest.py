@@ -38,6 +38,11 @@ def pytest_runtest_makereport(item):
     return report
 
 
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    """Each process of the tests has its own database already, which its commands share."""
+
+
 @pytest.fixture(scope="session", autouse=True)
 def mirror(tmp_path_factory):
     """A folder on a local server, from which every download of weights is made."""

@@ -5,13 +5,23 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 os.environ["FACESTUDY_HOME"] = tempfile.mkdtemp(prefix="facestudy-test-")
 os.environ["FACESTUDY_CACHE"] = os.environ["FACESTUDY_HOME"] + "/cache"
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop in this thread.
-os.environ.pop("FACESTUDY_URL", None)
+for name in (
+    "FACESTUDY_URL",
+    "FACESTUDY_STORAGE",
+    "FACESTUDY_SECRET_KEY",
+    "DATABASE_URL",
+    "REDIS_URL",
+):
+    os.environ.pop(name, None)  # They would name someone's real installation.
+if server := os.environ.get("FACESTUDY_TEST_POSTGRES"):
+    os.environ["DATABASE_URL"] = urlsplit(server)._replace(path=f"/test_{os.getpid()}").geturl()
 if (SHARED / "models").is_dir():
     os.environ.setdefault("FACESTUDY_MODELS", str(SHARED / "models"))
 atexit.register(shutil.rmtree, os.environ["FACESTUDY_HOME"], ignore_errors=True)

@@ -42,18 +42,24 @@ def facestudy(name, *arguments):
     return Ran(status, out.getvalue(), err.getvalue())
 
 
+def environ(**variables):
+    """A data folder of its own makes another installation, unless a database is named too."""
+    apart = {"DATABASE_URL": ""} if "FACESTUDY_HOME" in variables else {}
+    return os.environ | apart | {name: str(value) for name, value in variables.items()}
+
+
 def facestudy_apart(*arguments, **variables):
     """Run a command in a process of its own."""
-    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    environment = environ(**variables)
     command = [*FACESTUDY, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=600)
     return Ran(done.returncode, done.stdout, done.stderr)
 
 
 @contextlib.contextmanager
-def serving(port=0):
+def serving(port=0, *options):
     """Run the production server on loopback, and give its process and address."""
-    command = [*FACESTUDY, "serve", "--port", str(port)]
+    command = [*FACESTUDY, "serve", "--port", str(port), *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             line = next(line for line in process.stdout if line.startswith("Serving"))

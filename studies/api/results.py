@@ -1,5 +1,7 @@
 """What a study has found, and how its fieldwork is going."""
 
+from typing import Any
+
 from django.http import HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -88,7 +90,10 @@ class Gallery(View):
     @extend_schema(responses=serializers.AlbumSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """List the protected photos, with each version's image quality and ranks."""
-        return self.show_page(gallery.list_albums(self.open_study()))
+        study = self.open_study()
+        photos: Any = self.paginate_queryset(gallery.list_photos(study))
+        albums = self.get_serializer(gallery.list_albums(study, photos), many=True)
+        return self.get_paginated_response(albums.data)
 
 
 class GalleryPhoto(View):

@@ -76,8 +76,10 @@ def show_gallery(request: Request, slug: str) -> HttpResponse:
     study = open_study(request.user, slug)
     stored = Measurement.objects.filter(study=study).values_list("problems", flat=True)
     problems = [f"{path}: {why}" for path, why in (stored.first() or {}).items()]
+    page = take_page(request, gallery.list_photos(study), PHOTOS_A_PAGE)
+    page.object_list = gallery.list_albums(study, page.object_list)
     context = {
-        "page": take_page(request, gallery.list_albums(study), PHOTOS_A_PAGE),
+        "page": page,
         "left_out": len(problems),
         "problems": [hide_paths(each, study.originals) for each in problems[:PROBLEMS_SHOWN]],
     }

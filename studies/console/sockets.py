@@ -1,6 +1,7 @@
-"""Live parts of pages. They poll the database, and so also hear the worker and commands."""
+"""Live parts of pages. They poll the database, and sooner when Redis brings news."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any
 
 from channels.db import database_sync_to_async
@@ -13,6 +14,7 @@ from django.template.loader import render_to_string
 
 from studies.access import open_job, open_study
 from studies.api.serializers import JobSerializer
+from studies.news import listen
 from studies.reporting.live import watch_study
 
 POLL_S = 1
@@ -23,6 +25,7 @@ class Watcher(AsyncJsonWebsocketConsumer):
     """Send `facts` whenever they change, with the `parts` of the page that show them."""
 
     name = ""  # of the facts, in the parts' templates
+    topic = ""  # on which the worker announces them
     parts: tuple[str, ...] = ()
     task: asyncio.Task[None] | None = None
     facts: dict[str, Any] | None = None
@@ -55,17 +58,24 @@ class Watcher(AsyncJsonWebsocketConsumer):
         self.task = asyncio.create_task(self.watch(news))
 
     async def watch(self, news: dict[str, Any] | None) -> None:
+        heard = asyncio.Event()
+        topic = self.topic.format(**self.scope["url_route"]["kwargs"])
+        listener = asyncio.create_task(listen(topic, heard))
         try:
             while True:
                 if news:
                     await self.send_json(news)
-                await asyncio.sleep(POLL_S)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(heard.wait(), POLL_S)
+                heard.clear()
                 news = await self.read_news()
         except Http404:
             await self.close(FORBIDDEN)
         except Exception:
             await self.close()  # The page then connects again.
             raise
+        finally:
+            listener.cancel()
 
     async def receive(self, *arguments: Any, **options: Any) -> None:
         """Pages only listen."""
@@ -77,6 +87,7 @@ class Watcher(AsyncJsonWebsocketConsumer):
 
 class StudyConsumer(Watcher):
     name, parts = "live", ("counts", "latest", "estimates", "pace", "balance")
+    topic = "study-{slug}"
 
     def read(self, user: User, **route: Any) -> dict[str, Any]:
         simulated = self.scope["query_string"] == b"raters=simulated"
@@ -85,6 +96,7 @@ class StudyConsumer(Watcher):
 
 class JobConsumer(Watcher):
     name, parts = "job", ("progress",)
+    topic = "job-{number}"
 
     def read(self, user: User, **route: Any) -> dict[str, Any]:
         return dict(JobSerializer(open_job(user, route["number"])).data)

@@ -1,24 +1,23 @@
 """Creating, changing, cloning and deleting a study."""
 
-import shutil
 from collections.abc import Mapping
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.utils import timezone
 
 from protection.errors import UserError
+from studies import storage
 from studies.access import list_usable_sets
 from studies.designing.checking import check_settings, parse_settings
 from studies.designing.planning import plan_study
 from studies.errors import BadSettings
 from studies.jobs.queue import require_idle
-from studies.models import Measurement, PhotoSet, Rater, Study
+from studies.locks import one_at_a_time
+from studies.models import Batch, Measurement, PhotoSet, Rater, Study
 from studies.preparing.launch import list_frozen_changes, lock_folder, update_recruiting
+from studies.rating.slots import lock_study
 from studies.slugs import choose_slug
 from studies.spec import StudySpec
 from studies.spec.files import tidy_settings
@@ -29,7 +28,7 @@ LIGHT_SECTIONS = ("recruiting", "screening", "exclude", "display", "texts")
 
 def is_taken(slug: str) -> bool:
     """A folder without a study is the work of a `facestudy run` that has not finished."""
-    stored = Study.objects.filter(slug=slug).exists() or Path(settings.MEDIA_ROOT, slug).exists()
+    stored = Study.objects.filter(slug=slug).exists() or storage.exists(settings.MEDIA_ROOT / slug)
     return stored or slug == "demo"  # `facestudy demo` would take it for its own.
 
 
@@ -53,7 +52,7 @@ def check_draft(
     return spec, sets
 
 
-@transaction.atomic
+@one_at_a_time()
 def create_study(user: User, typed: Mapping[str, Any]) -> Study:
     spec, sets = check_draft(user, typed)
     plan_study(spec)
@@ -66,7 +65,7 @@ def create_study(user: User, typed: Mapping[str, Any]) -> Study:
 
 def update_study(user: User, study: Study, typed: Mapping[str, Any]) -> None:
     unwanted = []
-    with transaction.atomic():
+    with one_at_a_time():
         study = Study.objects.get(pk=study.pk)  # It may have been launched or protected meanwhile.
         if study.launched:
             update_frozen(study, parse_settings(add_slug(typed, study)))
@@ -86,7 +85,7 @@ def update_study(user: User, study: Study, typed: Mapping[str, Any]) -> None:
         study.save()
         study.photo_sets.set(sets)
     for name in unwanted:
-        remove_folder(study.folder / name)
+        storage.erase(study.folder / name)
 
 
 def update_frozen(study: Study, spec: StudySpec) -> None:
@@ -96,20 +95,15 @@ def update_frozen(study: Study, spec: StudySpec) -> None:
     update_recruiting(study, spec)
 
 
-def remove_folder(folder: Path) -> None:
-    with suppress(FileNotFoundError):
-        shutil.rmtree(folder)
-
-
-@transaction.atomic
+@one_at_a_time()
 def reset_study(study: Study) -> None:
     """Make a study that is not launched a draft again. Its protected photos are reused."""
-    if Study.objects.get(pk=study.pk).launched:
+    if lock_study(study).launched:
         raise UserError(f"'{study.slug}' has just been launched. Try again.")
-    for rows in study.raters, study.pictures, study.snapshots:
+    for rows in study.raters, study.pictures, study.versions, study.snapshots:
         rows.all().delete()
     Measurement.objects.filter(study=study).delete()
-    remove_folder(study.folder / "shown")
+    storage.erase(study.folder / "shown")
     study.status, study.design = Study.Status.DRAFT, {}
     study.save(update_fields=["status", "design"])
 
@@ -123,18 +117,19 @@ def copy_settings(study: Study) -> dict[str, Any]:
 def clone_study(user: User, study: Study) -> Study:
     """Make a draft with the same settings, which need not protect the same photos again."""
     clone = create_study(user, copy_settings(study))
-    if study.owner and (study.folder / "protected").is_dir():
+    if study.owner:
         with lock_folder(clone.slug) as folder:
-            scratch = shutil.ignore_patterns(".*")
-            shutil.copytree(study.folder / "protected", folder / "protected", ignore=scratch)
+            storage.copy_folder(study.folder / "protected", folder / "protected")
     return clone
 
 
 def delete_study(study: Study, confirmation: str) -> None:
     """Delete a study and its files. If people took part, `confirmation` must be its slug."""
-    with lock_folder(study.slug) as folder, transaction.atomic():
+    with lock_folder(study.slug) as folder, one_at_a_time():
         require_idle(study)
+        lock_study(study)
         if confirmation != study.slug and study.raters.filter(kind=Rater.Kind.PERSON).exists():
             raise UserError(f"People have taken part. Confirm with the slug, '{study.slug}'.")
+        Batch.objects.filter(slug=study.slug).delete()
         study.delete()
-    shutil.rmtree(folder)
+    storage.erase(folder)

@@ -2,18 +2,18 @@
 
 import logging
 import time
-from pathlib import Path
 
-from django.conf import settings
-from django.db import transaction
+from django.db import InterfaceError, OperationalError
 from django.db.models import F
-from filelock import FileLock, Timeout
 
 from protection.errors import UserError
 from protection.progress import Watcher, watch_progress
+from studies import storage
 from studies.errors import hide_paths
 from studies.jobs.queue import count_simulated
+from studies.locks import Taken, hold, one_at_a_time
 from studies.models import Job
+from studies.news import announce
 from studies.photosets.scanning import scan_photo_set
 from studies.preparing.launch import prepare_draft
 from studies.rating.simulation import simulate_raters
@@ -21,7 +21,7 @@ from studies.rating.simulation import simulate_raters
 REPORT_EVERY_S = 0.5
 MAX_STARTS = 3
 
-logger = logging.getLogger("django.facestudy")
+logger = logging.getLogger("facestudy")
 
 
 class Cancelled(BaseException):
@@ -48,6 +48,7 @@ def report_to(job: Job) -> Watcher:
             wanted = Job.objects.filter(pk=job.pk, cancelling=False)
             if not wanted.update(step=step, done=done, total=total, seconds_left=left):
                 raise Cancelled
+            announce(f"job-{job.pk}")
 
     return report
 
@@ -60,15 +61,20 @@ def run_job(job: Job) -> None:
         state = Job.State.DONE
     except Cancelled:
         state = Job.State.CANCELLED
+    except (OperationalError, InterfaceError):
+        raise  # The job stays as it is, and is resumed when the database is back.
     except (UserError, OSError) as error:
         message = hide_paths(error)
     except Exception as error:
         logger.exception("Job %s failed.", job.pk)
         message = f"It stopped on an unexpected {type(error).__name__}. The server's log has more."
+    finally:
+        storage.forget_all()
     Job.objects.filter(pk=job.pk).update(state=state, error=message, seconds_left=None)
+    announce(f"job-{job.pk}")
 
 
-@transaction.atomic
+@one_at_a_time()
 def claim_job(number: int) -> Job | None:
     """Start a job whose lock the caller holds. If it is running, then its worker has died."""
     jobs = Job.objects.filter(pk=number, state__in=Job.ACTIVE)
@@ -81,17 +87,22 @@ def claim_job(number: int) -> Job | None:
     return jobs.first()
 
 
+def run_numbered_job(number: int) -> bool:
+    """Run a job unless a live worker has it, and say whether it was ours."""
+    try:
+        with hold(f"job-{number}"):
+            if job := claim_job(number):
+                run_job(job)
+    except Taken:
+        return False
+    return True
+
+
+def list_waiting() -> list[int]:
+    return list(
+        Job.objects.filter(state__in=Job.ACTIVE).order_by("pk").values_list("pk", flat=True)
+    )
+
+
 def run_next_job() -> bool:
-    """Run the oldest job that no live worker has, and say whether there was one."""
-    waiting = Job.objects.filter(state__in=Job.ACTIVE).order_by("pk")
-    for number in waiting.values_list("pk", flat=True):
-        path = Path(settings.MEDIA_ROOT) / f".job-{number}.lock"
-        try:
-            with FileLock(path, timeout=0):
-                if job := claim_job(number):
-                    run_job(job)
-        except Timeout:
-            continue
-        path.unlink(missing_ok=True)
-        return True
-    return False
+    return any(map(run_numbered_job, list_waiting()))

@@ -6,13 +6,13 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
 
 from evaluation.output.layout import lay_out_recall_summary
 from evaluation.output.text import render_text
 from protection.errors import UserError, suggest
 from protection.management import base
 from protection.progress import say
+from studies.locks import hold
 from studies.models import Study
 from studies.status import require_prepared
 
@@ -22,11 +22,12 @@ class Command(base.Command):
         try:
             super().execute(*args, **options)
         except OperationalError as error:
-            raise base.Failure(f"The database in {settings.HOME} failed: {error}.") from error
+            place = f"in {settings.HOME}" if connection.vendor == "sqlite" else "at DATABASE_URL"
+            raise base.Failure(f"The database {place} failed: {error}.") from error
 
     def prepare(self) -> None:
         """Bring the database up to date, so that there is no set-up step."""
-        with FileLock(settings.HOME / ".migrate.lock"):  # Two commands may start at once.
+        with hold("migrate", wait=True):  # Two commands may start at once.
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0)

@@ -8,7 +8,8 @@ from django.db import migrations, models
 
 def keep_access(apps: Any, editor: Any) -> None:
     """The accounts so far saw every study. Those have no owner, so operators manage them."""
-    apps.get_model(settings.AUTH_USER_MODEL).objects.update(is_staff=True)
+    users = apps.get_model(settings.AUTH_USER_MODEL).objects.using(editor.connection.alias)
+    users.update(is_staff=True)
 
 
 class Migration(migrations.Migration):

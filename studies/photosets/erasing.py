@@ -4,16 +4,17 @@ from collections.abc import Collection, Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
-from django.conf import settings
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_list_or_404
 
-from studies.designing.drafts import remove_folder, reset_study
+from studies import storage
+from studies.designing.drafts import reset_study
 from studies.jobs.queue import require_idle
-from studies.models import Photo, PhotoSet, Study, Trial
+from studies.locks import one_at_a_time
+from studies.models import Batch, Photo, PhotoSet, Study, Trial
 from studies.photosets.uploading import save_attributes
 from studies.preparing.launch import lock_folder
+from studies.rating.slots import lock_study
 
 
 def remove_person(photo_set: PhotoSet, person: str) -> None:
@@ -36,7 +37,7 @@ def remove_photos(photo_set: PhotoSet, photos: QuerySet[Photo]) -> None:
         for study in photo_set.studies.all():
             require_idle(study)
             locks.enter_context(lock_folder(study.slug))
-        files = {str(photo_set.folder / name) for name in photos.values_list("name", flat=True)}
+        files = {photo_set.folder / name for name in photos.values_list("name", flat=True)}
         people = set(photos.exclude(person="").values_list("person", flat=True))
         for study in photo_set.studies.all():
             erase_from_study(study, photo_set, people, files)
@@ -45,10 +46,8 @@ def remove_photos(photo_set: PhotoSet, photos: QuerySet[Photo]) -> None:
 
 def delete_photo_set(photo_set: PhotoSet) -> None:
     remove_photos(photo_set, photo_set.photos.all())
-    photo_set.archive.unlink(missing_ok=True)
-    remove_folder(photo_set.folder)
-    remove_folder(photo_set.thumbnails)
-    with transaction.atomic():
+    storage.erase(photo_set.archive, photo_set.folder, photo_set.thumbnails)
+    with one_at_a_time():
         for study in photo_set.studies.all():
             if not study.launched:
                 reset_study(study)
@@ -56,38 +55,40 @@ def delete_photo_set(photo_set: PhotoSet) -> None:
 
 
 def delete_photos(photo_set: PhotoSet, photos: QuerySet[Photo]) -> None:
-    people = set()
-    for photo in photos:
-        photo.thumbnail.unlink(missing_ok=True)
-        if photo.person:
-            people.add(photo.person)
-        else:
-            (photo_set.folder / photo.name).unlink(missing_ok=True)
-    for person in people:
-        remove_folder(photo_set.folder / person)
+    people = {photo.person for photo in photos} - {""}
+    storage.erase(*(photo.thumbnail for photo in photos))
+    storage.erase(*{photo_set.folder / (photo.person or photo.name) for photo in photos})
     save_attributes(photo_set, {k: v for k, v in photo_set.attributes.items() if k not in people})
     photos.delete()
 
 
-def erase_from_study(study: Study, photo_set: PhotoSet, people: set[str], files: set[str]) -> None:
-    remove_folder(study.folder / "embeddings")  # They are named by content, and only a cache.
+def list_albums(study: Study) -> set[Path]:
+    """List the folders protected/RECIPE/PERSON, even those that hold only a half-written file."""
+    stored = {path.parent for path in storage.list_files(study.folder / "protected")}
+    return stored | set(study.folder.glob("protected/*/*"))
+
+
+def erase_from_study(study: Study, photo_set: PhotoSet, people: set[str], files: set[Path]) -> None:
+    # These are named by content, and are only a cache and what a killed job left.
+    storage.erase(study.folder / "embeddings", study.folder / "handoff")
+    Batch.objects.filter(slug=study.slug).delete()
     spec = study.spec
     if photo_set.slug == spec.photos.decoys:
         erase_borrowed_faces(study)
     tools = {condition.folder for condition in spec.conditions.values()}
     if photo_set.slug not in {spec.photos.folder, *tools}:
         return
-    rows = study.measurement.tables.get("photos", []) if study.prepared else []
-    people = people | {row["person"] for row in rows if row["file"] in files}
+    rows = [
+        (who, storage.find_file(name)) for who, name in study.versions.values_list("person", "file")
+    ]
+    people = people | {person for person, file in rows if file in files}
     if photo_set.slug == spec.photos.folder:
-        made = [Path(row["file"]) for row in rows if row["person"] in people]
+        made = [file for person, file in rows if person in people]
         # Only their own: an editor could otherwise erase the owner's originals this way.
         own = study.photo_sets.filter(owner=photo_set.owner).exclude(pk=photo_set.pk)
         for other in own.filter(slug__in=tools):
             delete_versions(other, people, made)
-    for folder in study.folder.glob("protected/*/*"):
-        if folder.name in people:
-            remove_folder(folder)
+    storage.erase(*(folder for folder in list_albums(study) if folder.name in people))
     if study.launched:
         erase_pictures(study, "person", people)
         forget_attributes(study, people)
@@ -104,9 +105,10 @@ def erase_borrowed_faces(study: Study) -> None:
         return conditions[name].method == "anonymize" or (bool(after) and borrows(after))
 
     names = set(filter(borrows, conditions))
-    for method in {"anonymize", *(conditions[name].method for name in names)}:
-        for folder in study.folder.glob(f"protected/{method}-*"):
-            remove_folder(folder)
+    starts = ("anonymize-", *(f"{conditions[name].method}-" for name in names))
+    storage.erase(
+        *{each.parent for each in list_albums(study) if each.parent.name.startswith(starts)}
+    )
     if names and study.launched:
         erase_pictures(study, "condition", names)
     elif names:
@@ -118,24 +120,21 @@ def delete_versions(other: PhotoSet, people: Collection[str], made: Iterable[Pat
     names = [p.relative_to(other.folder).as_posix() for p in made if other.folder in p.parents]
     delete_photos(other, other.photos.filter(Q(person__in=people) | Q(name__in=names)))
     for study in other.studies.all():
-        remove_folder(study.folder / "embeddings")
+        storage.erase(study.folder / "embeddings")
 
 
-@transaction.atomic
+@one_at_a_time()
 def erase_pictures(study: Study, key: str, values: Collection[str]) -> None:
     """The study goes on without these people's or conditions' trials. The answers given stay."""
+    lock_study(study)  # Someone who joins meanwhile would be given these trials.
     pictures = study.pictures.filter(**{f"{key}__in": values})
-    for name in pictures.exclude(file="").values_list("file", flat=True):
-        Path(settings.MEDIA_ROOT, name).unlink(missing_ok=True)
+    storage.erase(*(picture.path for picture in pictures.exclude(file="")))
     shows = Q(reference__in=pictures) | Q(first__in=pictures) | Q(second__in=pictures)
     Trial.objects.filter(shows, answer=None).update(skipped=True)
     pictures.update(file="")
     if not study.pictures.exclude(file="").exists():
         Study.objects.filter(pk=study.pk).update(status=Study.Status.CLOSED)
-    measurement = study.measurement
-    rows = measurement.tables.get("photos", [])
-    measurement.tables["photos"] = [row for row in rows if row[key] not in values]
-    measurement.save()
+    study.versions.filter(**{f"{key}__in": values}).delete()
     study.snapshots.all().delete()
 
 

@@ -1,7 +1,5 @@
 """The job that unpacks a photo set and looks for the face in each photo."""
 
-import shutil
-
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
@@ -11,6 +9,7 @@ from protection.errors import PhotoError
 from protection.files import hash_file, write_whole
 from protection.photos import read_photo
 from protection.progress import progress_bar
+from studies import storage
 from studies.errors import hide_paths
 from studies.models import Photo, PhotoSet
 from studies.photosets.archives import list_members, open_archive, unpack_member
@@ -21,8 +20,10 @@ MARK = "#56b4e9"
 
 
 def scan_photo_set(photo_set: PhotoSet) -> None:
+    storage.fetch(photo_set.archive)
     if photo_set.archive.exists():
         unpack_photos(photo_set)
+    storage.fetch(photo_set.folder)
     waiting = list(photo_set.photos.filter(checked=False).order_by("pk"))
     with progress_bar("Finding faces", len(waiting)) as advance:
         for photo in waiting:
@@ -33,7 +34,7 @@ def scan_photo_set(photo_set: PhotoSet) -> None:
 
 
 def unpack_photos(photo_set: PhotoSet) -> None:
-    shutil.rmtree(photo_set.folder, ignore_errors=True)  # An earlier try may have left some.
+    storage.erase(photo_set.folder)  # An earlier try may have left some.
     photos = []
     firsts: dict[str, str] = {}
     with open_archive(photo_set.archive) as archive:
@@ -51,10 +52,11 @@ def unpack_photos(photo_set: PhotoSet) -> None:
                     photo.checked, photo.problem = True, str(error)
                 photos.append(photo)
                 advance(1)
+    storage.publish(photo_set.folder)
     with transaction.atomic():
         photo_set.photos.all().delete()
-        Photo.objects.bulk_create(photos)
-    photo_set.archive.unlink()
+        Photo.objects.bulk_create(photos, 2000)
+    storage.erase(photo_set.archive)
 
 
 def check_photo(photo: Photo) -> None:
@@ -75,9 +77,10 @@ def check_photo(photo: Photo) -> None:
         image.thumbnail(THUMBNAIL)
         with write_whole(photo.thumbnail) as scratch:
             image.save(scratch, "JPEG", quality=85)
+        storage.publish(photo.thumbnail)
         photo.has_thumbnail = True
 
 
 def show_thumbnail(photo_set: PhotoSet, number: int) -> HttpResponse:
     photo = get_object_or_404(photo_set.photos, pk=number, has_thumbnail=True)
-    return HttpResponse(photo.thumbnail.read_bytes(), content_type="image/jpeg")
+    return HttpResponse(storage.read_file(photo.thumbnail), content_type="image/jpeg")

@@ -9,13 +9,14 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import UploadedFile
-from django.db import transaction
 from django.db.models import Count, Min, OuterRef, Q, QuerySet, Subquery
 
 from evaluation.output.spreadsheet import render_rows, write_csv
 from evaluation.people.attributes import read_attributes
 from protection.errors import UserError
+from studies import storage
 from studies.jobs.queue import queue_scan
+from studies.locks import one_at_a_time
 from studies.models import Job, PhotoSet
 from studies.photosets import archives
 from studies.slugs import choose_slug
@@ -29,7 +30,7 @@ def require_room(size: int) -> None:
 
 
 def is_taken(slug: str) -> bool:
-    return PhotoSet.objects.filter(slug=slug).exists() or (settings.PHOTO_SETS / slug).exists()
+    return PhotoSet.objects.filter(slug=slug).exists() or storage.exists(settings.PHOTO_SETS / slug)
 
 
 def create_photo_set(user: User, archive: UploadedFile, name: str = "", **terms: str) -> PhotoSet:
@@ -37,13 +38,21 @@ def create_photo_set(user: User, archive: UploadedFile, name: str = "", **terms:
     with archives.open_archive(archive) as opened:
         require_room(archives.measure_members(archives.list_members(opened)))
     name = name or Path(archive.name or "").stem[:200] or "Photos"
-    with transaction.atomic():
+    with one_at_a_time():
         photo_set = user.photo_sets.create(
             slug=choose_slug(name, "photos", is_taken), name=name, **terms
         )
-        storage = FileSystemStorage(settings.PHOTO_SETS, allow_overwrite=True)
-        storage.save(photo_set.archive.name, archive)  # A large upload is moved, not copied.
+    try:  # No transaction is open, since a bucket may take minutes.
+        local = FileSystemStorage(settings.PHOTO_SETS, allow_overwrite=True)
+        local.save(photo_set.archive.name, archive)  # A large upload is moved, not copied.
+        storage.publish(photo_set.archive)
         queue_scan(photo_set)
+    except OSError as error:
+        photo_set.archive.unlink(missing_ok=True)
+        photo_set.delete()
+        raise UserError(f"The photos could not be stored: {error.strerror or error}") from None
+    finally:
+        storage.forget(photo_set.archive)
     return photo_set
 
 
@@ -85,6 +94,8 @@ def read_table(photo_set: PhotoSet, table: UploadedFile) -> None:
 def save_attributes(photo_set: PhotoSet, attributes: dict[str, dict[str, str]]) -> None:
     photo_set.attributes = attributes
     photo_set.save(update_fields=["attributes"])
-    photo_set.table.unlink(missing_ok=True)
+    storage.erase(photo_set.table)
     if rows := [{"person": person, **values} for person, values in attributes.items()]:
         write_csv(render_rows(rows), photo_set.table)
+        storage.publish(photo_set.table)
+        storage.forget(photo_set.table)

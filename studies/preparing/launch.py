@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone, translation
-from filelock import FileLock, Timeout
 
 from protection.errors import UserError
 from protection.recognizers import RECOGNIZERS
 from protection.weights import LPIPS_BACKBONE, Weights
+from studies import storage
 from studies.errors import BadSettings
-from studies.models import Measurement, Picture, Rater, Study
+from studies.locks import Taken, hold, one_at_a_time
+from studies.models import Measurement, Picture, Rater, Study, Version
 from studies.preparing.inputs import Inputs, read_inputs
-from studies.rating.slots import count_finished
+from studies.rating.slots import count_finished, lock_study
 from studies.spec import StudySpec
 from studies.spec.files import locate
 
@@ -29,12 +30,10 @@ FROZEN = (
 @contextmanager
 def lock_folder(slug: str) -> Iterator[Path]:
     """Let one process at a time write a study's photos."""
-    folder = Path(settings.MEDIA_ROOT) / slug
-    folder.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(folder / ".lock", timeout=0):
-            yield folder
-    except Timeout:
+        with hold(f"study-{slug}"):
+            yield Path(settings.MEDIA_ROOT) / slug
+    except Taken:
         raise UserError(f"Another `facestudy run` or a job is working on '{slug}'.") from None
 
 
@@ -57,6 +56,9 @@ def run_study(spec: StudySpec, base: Path, replace: bool = False) -> Study:
 def prepare_draft(study: Study) -> Study:
     """Protect and measure a draft, whose paths name photo sets. People cannot join it yet."""
     with lock_folder(study.slug) as folder:
+        for photo_set in study.photo_sets.all():
+            storage.fetch(photo_set.folder)
+            storage.fetch(photo_set.table)
         inputs = read_inputs(study.spec, settings.PHOTO_SETS)
         for weights in list_weights(study.spec):
             if not weights.locate():
@@ -70,12 +72,9 @@ def launch(spec: StudySpec, inputs: Inputs, folder: Path, status: str = Study.St
 
     from studies.preparing.prepare import prepare_study  # It imports torch, which takes seconds.
 
-    design, pictures, measurement = prepare_study(spec, inputs, weights, folder)
-    study = save_study(spec, design, pictures, measurement, status)
-    in_use = {Path(str(picture.file)).name for picture in pictures}
-    for path in (folder / "shown").glob("*.png"):
-        if path.name not in in_use:
-            path.unlink()
+    design, pictures, versions, measurement = prepare_study(spec, inputs, weights, folder)
+    study = save_study(spec, design, pictures, versions, measurement, status)
+    storage.erase(*set(storage.list_files(folder / "shown")) - {each.path for each in pictures})
     return study
 
 
@@ -83,10 +82,13 @@ def save_study(
     spec: StudySpec,
     design: dict[str, Any],
     pictures: list[Picture],
+    versions: list[Version],
     measurement: Measurement,
     status: str = Study.Status.OPEN,
 ) -> Study:
-    with transaction.atomic():
+    with one_at_a_time():
+        for old in Study.objects.filter(slug=spec.slug).only("pk"):
+            lock_study(old)
         require_no_people(spec.slug)  # Someone may have joined while the photos were protected.
         study, _ = Study.objects.update_or_create(
             slug=spec.slug,
@@ -99,12 +101,14 @@ def save_study(
         )
         study.raters.all().delete()
         study.pictures.all().delete()
+        study.versions.all().delete()
         study.snapshots.all().delete()
         measurement.study = study
         measurement.save()
-        for picture in pictures:
-            picture.study = study
-        Picture.objects.bulk_create(pictures)
+        for each in chain(pictures, versions):
+            each.study = study  # type: ignore[attr-defined]
+        Picture.objects.bulk_create(pictures, 2000)
+        Version.objects.bulk_create(versions, 2000)
     return Study.objects.get(pk=study.pk)
 
 
@@ -167,7 +171,8 @@ def list_frozen_changes(old: StudySpec, new: StudySpec) -> list[str]:
 
 def update_recruiting(study: Study, spec: StudySpec) -> Study:
     studies = Study.objects.filter(pk=study.pk)
-    with transaction.atomic():
+    with one_at_a_time():
+        study = lock_study(study)
         finished = count_finished(study)
         if finished >= spec.recruiting.raters:
             studies.update(status=Study.Status.CLOSED)

@@ -5,17 +5,19 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from evaluation import ORIGINAL, Row
+from evaluation import ORIGINAL
 from evaluation.machines.attack import Attack, Attacker, Sightings
 from evaluation.machines.embedding import Embedder
 from evaluation.machines.photosets import Entry
-from evaluation.machines.protecting import Workshop
 from evaluation.machines.quality import MEASURES, Scores, score_photos, tabulate_quality
 from protection.decoys import Decoys
 from protection.device import choose_device
 from protection.recognizers import require_cards
 from protection.weights import Weights
-from studies.models import Measurement, Picture
+from studies import storage
+from studies.errors import hide_stored
+from studies.jobs.batches import SharedWorkshop
+from studies.models import Measurement, Picture, Version
 from studies.preparing.design import Design, design_tasks, name_photo
 from studies.preparing.inputs import Inputs
 from studies.preparing.photos import Conditions, choose_subjects
@@ -27,7 +29,7 @@ PACKAGES = ("facestudy", "torch", "numpy", "pillow", "facenet-pytorch", "lpips")
 
 def prepare_study(
     spec: StudySpec, inputs: Inputs, weights: list[Weights], folder: Path
-) -> tuple[Design, list[Picture], Measurement]:
+) -> tuple[Design, list[Picture], list[Version], Measurement]:
     level = spec.analysis.level
     embedder = Embedder(
         require_cards(spec.all_recognizers()), inputs.problems, folder / "embeddings"
@@ -44,7 +46,7 @@ def prepare_study(
     design_tasks(spec, dict.fromkeys([ORIGINAL, *spec.conditions], subjects), vectors)
 
     decoys = Decoys(inputs.decoys, [entry.path for entry in inputs.entries])
-    workshop = Workshop(folder / "protected", decoys, spec.seed, inputs.problems)
+    workshop = SharedWorkshop(folder / "protected", decoys, spec.seed, inputs.problems)
     conditions = Conditions(spec, inputs.folders, workshop)
     calibration = [conditions.calibrate(name, everyone, sample) for name in spec.calibrated()]
     attacks = {
@@ -62,7 +64,6 @@ def prepare_study(
     tables = attacker.tabulate_all(attacks, level) | {
         "quality": tabulate_quality(scores, level),
         "calibration": calibration,
-        "photos": list_photos(attacks, scores),
     }
 
     # An original that stands in for a missing version is never shown to raters as protected.
@@ -75,22 +76,28 @@ def prepare_study(
     shown = set(list_shown(design, gold=bool(spec.tasks.preference and spec.tasks.preference.gold)))
     sightings = {ORIGINAL: originals} | {name: attack.versions for name, attack in attacks.items()}
     pictures = write_pictures(shown, files, sightings, folder / "shown")
+    storage.publish(*{picture.path for picture in pictures})
     measurement = Measurement(
         tables=tables,
         provenance=describe_run(inputs, weights, subjects, originals),
-        problems={str(path): problem for path, problem in inputs.problems.items()},
+        problems={
+            hide_stored(str(path)): hide_stored(why) for path, why in inputs.problems.items()
+        },
         attributes=inputs.attributes,
     )
-    return design, pictures, measurement
+    return design, pictures, list_versions(attacks, scores), measurement
 
 
-def list_photos(attacks: dict[str, Attack], scores: Scores) -> list[Row]:
-    """Give each protected photo's own figures."""
+def list_versions(attacks: dict[str, Attack], scores: Scores) -> list[Version]:
     return [
-        {"condition": name, "photo": name_photo(entry), "person": entry.person}
-        | {"file": str(path.absolute())}
-        | scores[name].get(entry, dict.fromkeys(MEASURES))
-        | {"ranks": {who: each.first_found.get(entry) for who, each in attack.searches.items()}}
+        Version(
+            condition=name,
+            photo=name_photo(entry),
+            person=entry.person,
+            file=storage.name_file(path),
+            figures=scores[name].get(entry, dict.fromkeys(MEASURES))
+            | {"ranks": {who: s.first_found.get(entry) for who, s in attack.searches.items()}},
+        )
         for name, attack in attacks.items()
         for entry, path in attack.files.items()
         if path != entry.path

@@ -10,6 +10,7 @@ from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
 from studies.models import Rater, Study
+from studies.rating.queries import find_rater
 
 
 def open_link(key: str) -> tuple[Study, str]:
@@ -25,11 +26,10 @@ class RaterToken(TokenAuthentication):
 
     keyword = "Bearer"
 
-    def authenticate_credentials(self, key: str) -> tuple[None, Rater]:
-        try:
-            return None, Rater.objects.select_related("study").defer("study__design").get(token=key)
-        except Rater.DoesNotExist:
-            raise AuthenticationFailed from None
+    def authenticate_credentials(self, key: str) -> tuple[None, int]:
+        if key.isalnum() and (number := find_rater(key)):
+            return None, number
+        raise AuthenticationFailed
 
 
 class RaterTokenSchema(OpenApiAuthenticationExtension):

@@ -1,7 +1,9 @@
 """The rater's API. Each reply that is a visit names the screen to show."""
 
+from functools import cached_property
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ValidationError as InvalidAnswer
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -12,15 +14,17 @@ from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 from rest_framework.views import APIView
 
+from studies import storage
 from studies.limits import name_visitor
-from studies.models import Picture, Rater, Study
-from studies.rating import joining, serializers, visits
+from studies.models import Rater, Study
+from studies.rating import joining, queries, serializers, visits
 from studies.rating.access import RaterToken, open_link
 from studies.rating.joining import Arrival, Refusal
-from studies.rating.serializers import MAX_ANSWERS, VisitSerializer
+from studies.rating.serializers import MAX_ANSWERS, MAX_TRIALS, VisitSerializer
 
 STATUSES = {"bad_link": 400, "elsewhere": 403, "limited": 429}
-PLACES = {1: "reference", 2: "first", 3: "second"}
+# Made once: building a serializer's fields takes longer than all else that an answer needs.
+ANSWERS = serializers.AnswerSerializer.many_init(max_length=MAX_ANSWERS)
 
 
 def validate(serializer: BaseSerializer) -> Any:
@@ -55,7 +59,7 @@ class ArriveView(LinkView):
 
     def admit(self, study: Study, arrival: Arrival, sent: dict[str, Any]) -> dict[str, Any]:
         if rater := joining.find_visit(study, arrival):
-            visits.mark_present(rater)
+            visits.mark_present(rater.pk)
             return visits.describe_visit(rater)
         joining.require_slot(study, arrival.kind)
         return {"step": "consent"}
@@ -78,12 +82,17 @@ class JoinView(LinkView):
 
 class RaterView(APIView):
     authentication_classes = (RaterToken,)
-    rater: Rater
+    number: int  # the rater's
 
     def check_permissions(self, request: Request) -> None:
-        if not isinstance(request.auth, Rater):
+        if not isinstance(request.auth, int):
             raise NotAuthenticated
-        self.rater = request.auth
+        self.number = request.auth
+
+    @cached_property
+    def rater(self) -> Rater:
+        raters = Rater.objects.select_related("study").defer("study__design")
+        return get_object_or_404(raters, pk=self.number)
 
 
 class VisitView(RaterView):
@@ -105,10 +114,9 @@ class AnswersView(RaterView):
     )
     def post(self, request: Request) -> Response:
         """Store answers. A trial keeps its first answer, so it is safe to send them again."""
-        sent = serializers.AnswerSerializer.many_init(data=request.data, max_length=MAX_ANSWERS)
-        answers = validate(sent)
+        answers = ANSWERS.run_validation(request.data)
         try:
-            visits.store_answers(self.rater, answers)
+            visits.store_answers(self.number, answers)
         except InvalidAnswer as error:
             raise ValidationError(error.messages) from None
         return Response({"stored": [answer["trial"] for answer in answers]})
@@ -135,8 +143,7 @@ class PhotoView(RaterView):
     @extend_schema(responses={(200, "image/png"): bytes})
     def get(self, request: Request, trial: int, place: int) -> HttpResponse:
         """Give a trial's photo: 1 is the original, 2 the probe or the left, 3 the right."""
-        if place not in PLACES or self.rater.status not in visits.UNDER_WAY:
+        asked = place in queries.PLACES and trial <= MAX_TRIALS
+        if not (file := asked and queries.find_photo(self.number, trial, place)):
             raise Http404
-        shown = self.rater.trials.filter(position=trial, skipped=False).values(PLACES[place])
-        with get_object_or_404(Picture, pk__in=shown).file.open() as file:
-            return HttpResponse(file.read(), content_type="image/png")
+        return HttpResponse(storage.read_file(settings.MEDIA_ROOT / file), content_type="image/png")

@@ -3,6 +3,7 @@
 from rest_framework import serializers
 
 MAX_ANSWERS = 500
+MAX_TRIALS = 30_000
 MAX_COMMENT = 5000
 MAX_RESPONSE_MS = 2**31 - 1
 
@@ -23,7 +24,7 @@ class JoinSerializer(ArrivalSerializer):
 
 
 class AnswerSerializer(serializers.Serializer):
-    trial = serializers.IntegerField(min_value=1, max_value=30_000)
+    trial = serializers.IntegerField(min_value=1, max_value=MAX_TRIALS)
     choice = serializers.CharField(help_text="yes or no; left, right or tie")
     confidence = serializers.IntegerField(min_value=1, max_value=3, allow_null=True, default=None)
     response_ms = serializers.IntegerField(min_value=0, max_value=MAX_RESPONSE_MS)

@@ -92,7 +92,7 @@ def take_part(rater: Rater, persona: Persona, random: Random, drops_out: bool) -
     trials = list(rater.trials.select_related("reference", "first", "second").order_by("position"))
     if drops_out:
         trials = trials[: random.randrange(len(trials) or 1)]
-    visits.store_answers(rater, [persona.answer(trial, random) for trial in trials])
+    visits.store_answers(rater.pk, [persona.answer(trial, random) for trial in trials])
     if drops_out:
         abandon(Rater.objects.filter(pk=rater.pk))
     else:

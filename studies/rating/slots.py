@@ -11,7 +11,7 @@ from studies.models import Rater, Study
 
 def lock_study(study: Study) -> Study:
     """Make others who hand out this study's slots wait until the transaction ends."""
-    return Study.objects.select_for_update().get(pk=study.pk)
+    return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
 
 
 def abandon(raters: QuerySet[Rater]) -> None:

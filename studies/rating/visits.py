@@ -9,6 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from studies.models import Answer, Rater, Study, Trial
+from studies.rating import queries
 from studies.rating.joining import Refusal
 from studies.rating.plan import CHOICES
 from studies.rating.slots import count_finished, lock_study, retake_slot
@@ -17,48 +18,47 @@ FAILED_CHECKS = 2  # The fewest for which Prolific allows a rejection.
 UNDER_WAY = (Rater.Status.ACTIVE, Rater.Status.ABANDONED)
 
 
-def mark_present(rater: Rater) -> None:
+def mark_present(number: int) -> None:
     """Note that a rater is here, and take them back if they had been given up on."""
-    own, now = Rater.objects.filter(pk=rater.pk), timezone.now()
-    if own.filter(status=Rater.Status.ACTIVE).update(seen_at=now):
+    if queries.touch_active(number):
         return
+    lost = Rater.objects.filter(pk=number, status=Rater.Status.ABANDONED)
     with transaction.atomic():
-        if own.filter(status=Rater.Status.ABANDONED).update(
-            seen_at=now, status=Rater.Status.ACTIVE
+        if (rater := lost.first()) and lost.update(
+            seen_at=timezone.now(), status=Rater.Status.ACTIVE
         ):
             retake_slot(rater)
 
 
-@transaction.atomic
-def store_answers(rater: Rater, answers: Sequence[Mapping[str, Any]]) -> None:
+def store_answers(rater: int, answers: Sequence[Mapping[str, Any]]) -> None:
     """Store all or none. A trial keeps its first answer, so a replay is harmless."""
-    wanted = rater.trials.filter(position__in=[answer["trial"] for answer in answers])
-    trials = {
-        position: (pk, task) for position, pk, task in wanted.values_list("position", "pk", "task")
-    }
-    identification = rater.study.settings["tasks"]["identification"] or {}
-    rows = []
+    trials, rows = queries.find_trials(rater, [answer["trial"] for answer in answers]), []
+    judged = any(trial.task == Trial.Task.IDENTIFICATION for trial in trials.values())
+    confident = judged and queries.asks_confidence(rater)
     for answer in answers:
         if answer["trial"] not in trials:
             raise ValidationError(f"This visit has no trial {answer['trial']}.")
         pk, task = trials[answer["trial"]]
         if answer["choice"] not in CHOICES[task]:
             raise ValidationError(f"Trial {answer['trial']} offers {', '.join(CHOICES[task])}.")
-        asked = task == Trial.Task.IDENTIFICATION and identification["confidence"]
-        if asked != (answer.get("confidence") is not None):
+        asked = task == Trial.Task.IDENTIFICATION and confident
+        if asked != (answer["confidence"] is not None):
             raise ValidationError(
                 f"Trial {answer['trial']} takes {'a' if asked else 'no'} confidence."
             )
-        rows.append(Answer(trial_id=pk, **{key: answer[key] for key in answer if key != "trial"}))
-    Answer.objects.bulk_create(rows, ignore_conflicts=True)
-    mark_present(rater)
+        rows.append(
+            (pk, answer["choice"], answer["confidence"], answer["response_ms"], answer["shown_px"])
+        )
+    with transaction.atomic(savepoint=False):
+        queries.insert_answers(rows)
+        mark_present(rater)
 
 
 @transaction.atomic
 def finish(rater: Rater, comment: str = "") -> None:
     """Complete a visit, which releases its code. Every answer must be stored first."""
     study = lock_study(rater.study)
-    mark_present(rater)
+    mark_present(rater.pk)
     rater.refresh_from_db(fields=["status", "outcome", "comment", "finished_at"])
     if rater.status == Rater.Status.ACTIVE:
         if rater.trials.filter(answer__isnull=True, skipped=False).exists():

@@ -14,6 +14,7 @@ from evaluation import ORIGINAL
 from evaluation.output.figures import Drawing
 from evaluation.output.findings import state_machines, state_people
 from evaluation.output.layout import lay_out_all, lay_out_recall_summary
+from studies import storage
 from studies.models import Study
 from studies.reporting.methods import trace_flow, write_methods
 from studies.reporting.results import MACHINE_TABLES, Results
@@ -90,9 +91,7 @@ def list_samples(study: Study) -> list[list[dict[str, Any]]]:
         pictures = study.pictures.filter(photo=photo).exclude(condition=DAMAGED)
         line = []
         for picture in sorted(pictures, key=lambda each: (each.condition != ORIGINAL, each.pk)):
-            with picture.file.open() as file:
-                line.append(
-                    {"name": picture.condition, "src": embed_file(file.read(), "image/png")}
-                )
+            content = storage.read_file(picture.path)
+            line.append({"name": picture.condition, "src": embed_file(content, "image/png")})
         samples.append(line)
     return samples

@@ -1,20 +1,21 @@
 """Results as pages show them. The worker computes them, so that raters never wait for that."""
 
 from collections import defaultdict
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from pathlib import Path
 
 from django.conf import settings
 from django.core.cache import cache
-from django.db import transaction
 from django.db.models import Count, Max, QuerySet, Sum
 from django.db.models.functions import Length
-from filelock import FileLock, Timeout
 
 import evaluation
 from evaluation.output.figures import draw_figures
 from protection.files import hash_file, hash_values
+from studies.locks import Taken, hold, one_at_a_time
 from studies.models import Rater, Snapshot, Study
+from studies.news import announce
 from studies.rating.slots import abandon_idle
 from studies.reporting.export import list_files
 from studies.reporting.fieldwork import measure_fieldwork
@@ -26,8 +27,8 @@ RETRY_S = 60
 Stamps = dict[tuple[int, bool], str]  # by study, and whether its raters are the simulated ones
 
 
-def lock_snapshots(timeout: float = -1) -> FileLock:
-    return FileLock(settings.HOME / ".snapshots.lock", timeout=timeout)
+def lock_snapshots(wait: bool = False) -> AbstractContextManager[None]:
+    return hold("snapshots", wait)
 
 
 @lru_cache
@@ -71,12 +72,15 @@ def refresh_snapshot(study: Study, simulated: bool) -> None:
         "page": render_results(results, drawings, list(list_files(results))),
     }
     withdrawn = sum(row["status"] == Rater.Status.WITHDRAWN for row in results.raters)
-    with transaction.atomic():
+    with one_at_a_time():
         # Someone may have withdrawn meanwhile, or the study been deleted or made a draft again.
         gone = study.raters.filter(kind=Rater.Kind.PERSON, status=Rater.Status.WITHDRAWN)
-        same = Study.objects.filter(pk=study.pk, measurement__isnull=False)
-        if same.exists() and (simulated or gone.count() == withdrawn):
+        same = Study.objects.filter(pk=study.pk).exclude(status=Study.Status.DRAFT)
+        if same.select_for_update(no_key=True).exists() and (
+            simulated or gone.count() == withdrawn
+        ):
             Snapshot.objects.update_or_create(study=study, simulated=simulated, defaults=parts)
+    announce(f"study-{study.slug}")
 
 
 def refresh_snapshots() -> None:
@@ -99,8 +103,8 @@ def find_snapshot(study: Study, simulated: bool, part: str) -> tuple[Snapshot | 
     if snapshot and snapshot.stamp == stamp_study(study, simulated):
         return snapshot, True
     try:
-        with lock_snapshots(timeout=0):  # If no worker holds it, nobody else will do this.
+        with lock_snapshots():  # If no worker holds it, nobody else will do this.
             refresh_snapshot(study, simulated)
-    except Timeout:
+    except Taken:
         return snapshot, False
     return stored.first(), True

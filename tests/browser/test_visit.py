@@ -1,5 +1,3 @@
-import io
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -20,7 +18,7 @@ READ_PIXELS = """images => images.map(image => {
 def recognize(trial):
     """Say which photo and condition each image on the screen is, from left to right."""
     known = {
-        Image.open(io.BytesIO(picture.file.read())).convert("RGBA").tobytes(): picture
+        Image.open(picture.path).convert("RGBA").tobytes(): picture
         for picture in Picture.objects.all()
     }
     return [known[bytes(pixels)] for pixels in trial.locator("img").evaluate_all(READ_PIXELS)]

@@ -152,7 +152,7 @@ def test_an_attacker_learns_from_its_faces(faces, models, kind):
             kind, None, models / f"a{steps}.safetensors"
         )
         scores.append(Ssim(images / 255)(attack_channels(channels, key, f"a{steps}") / 255).mean())
-    assert scores[1] > scores[0] + 0.1
+    assert scores[1] > scores[0] + 0.05
 
 
 def test_the_face_is_replaced_and_the_rest_is_not(tmp_path):

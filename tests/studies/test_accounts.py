@@ -1,14 +1,11 @@
-import sqlite3
 from datetime import timedelta
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
 from studies.models import Member, Token
-from tests.studies.raters import Visitor
-from tests.tools import facestudy, facestudy_apart
+from tests.tools import facestudy
 
 PASSWORD = "seven quiet herons"
 ACCOUNT = {"username": "cy", "password1": PASSWORD, "password2": PASSWORD}
@@ -75,41 +72,3 @@ def test_a_session_changes_nothing_without_its_csrf_token(ada):
     (forged := Client(enforce_csrf_checks=True)).force_login(ada.user)
     for path in "/api/tokens/", "/api/photosets/", "/account/":
         assert forged.post(path, {"name": "x"}).status_code == 403
-
-
-CHECK = """
-from django.contrib.auth.models import User
-from django.test import Client
-(client := Client(SERVER_NAME="localhost")).force_login(User.objects.get(username="second"))
-for tab in "", "live/", "raters/", "gallery/", "design/":
-    assert client.get(f"/studies/faces/{tab}").status_code == 200
-album = client.get("/api/studies/faces/gallery/").json()["results"][0]
-print(album["versions"][0]["lpips"], client.get("/api/studies/faces/raters/").json()["count"])
-print(client.get("/api/studies/faces/results/").text)
-"""
-
-
-def test_a_database_of_the_first_schema_opens_whole_for_its_accounts(
-    transactional_db, study, tmp_path
-):
-    study.measurement.tables.pop("photos", None)
-    study.measurement.save()
-    Visitor(study).take_part()
-    results = sign_in().get("/api/studies/faces/results/").text
-    User.objects.create_user("second")
-    assert facestudy_apart("migrate", "auth", FACESTUDY_HOME=tmp_path).status == 0
-    assert facestudy_apart("migrate", "studies", "0001", FACESTUDY_HOME=tmp_path).status == 0
-    with sqlite3.connect(tmp_path / "facestudy.sqlite3") as old:
-        old.execute("ATTACH ? AS new", [str(settings.DATABASE)])
-        wanted = (
-            "SELECT name FROM main.sqlite_master WHERE type = 'table' AND name GLOB 'studies_*'"
-        )
-        for (table,) in [*old.execute(wanted), ("auth_user",)]:
-            columns = ", ".join(
-                f'"{row[1]}"' for row in old.execute(f"PRAGMA main.table_info({table})")
-            )
-            old.execute(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM new.{table}")
-    old.close()
-    assert "faces: open; 1 of 30" in facestudy_apart("study", FACESTUDY_HOME=tmp_path).out
-    ran = facestudy_apart("shell", "-v0", "-c", CHECK, FACESTUDY_HOME=tmp_path)
-    assert (ran.out.splitlines(), ran.err) == (["None 1", results], "")

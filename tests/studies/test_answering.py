@@ -165,5 +165,5 @@ def test_only_failed_instructed_checks_cost_pay(make_study, tmp_path):
 
 def test_storing_takes_the_same_queries_for_one_answer_and_many(visitor, django_assert_num_queries):
     for trials in slice(1), slice(1, None):
-        with django_assert_num_queries(6):
+        with django_assert_num_queries(5):
             visitor.answer(trials)

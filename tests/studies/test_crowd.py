@@ -3,56 +3,27 @@
 import contextlib
 import http.client
 import json
+import resource
 import secrets
 import socket
-import threading
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from studies.models import Answer, Rater, Study, Trial
-from tests.studies.raters import PROLIFIC, make_answer, prolific_ids
+from tests.servers import wait_for
+from tests.studies.crowd import Crowd
+from tests.studies.raters import PROLIFIC
 from tests.studies.test_run import TEXT
 from tests.tools import copy_people, facestudy, serving
 
-RATERS, DROPOUTS, PATIENCE_S = 50, 15, 120
+RATERS, DROPOUTS = 50, 15
 
 
-class Crowd:
-    def __init__(self, study, port):
-        self.key, self.port = study.link_key, port
-        self.gate = threading.Barrier(RATERS)
-        self.acknowledged, self.statuses, self.resent = [], [], []
-
-    def post(self, path, data, token=""):
-        """Send until there is a reply, as the browser does."""
-        headers = {"Content-Type": "application/json"} | (
-            {"Authorization": f"Bearer {token}"} if token else {}
-        )
-        deadline = time.monotonic() + PATIENCE_S
-        while time.monotonic() < deadline:
-            connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
-            try:
-                connection.request("POST", f"/api/rate/{path}/", json.dumps(data), headers)
-                reply = connection.getresponse()
-                self.statuses.append(reply.status)
-                return json.load(reply)
-            except (OSError, http.client.HTTPException, ValueError):
-                self.resent.append(path)
-                time.sleep(0.2)
-            finally:
-                connection.close()
-        raise TimeoutError(path)
-
-    def take_part(self, number):
-        arrival = {"browser": secrets.token_hex(), "parameters": prolific_ids(number)}
-        self.gate.wait()
-        visit = self.post(f"links/{self.key}/join", arrival | {"consent": True, "adult": True})
-        for trial in visit["trials"][: number % 13 if number < DROPOUTS else None]:
-            answer = make_answer(trial, response_ms=number)
-            self.post("answers", [answer], visit["token"])
-            self.acknowledged.append((visit["token"], answer["trial"], answer["choice"], number))
-        return self.post("finish", {}, visit["token"]).get("code")
+def list_stored():
+    columns = "trial__rater__token", "trial__position", "choice", "response_ms"
+    return sorted(Answer.objects.values_list(*columns))
 
 
 def test_fifty_at_once_lose_nothing_and_store_nothing_twice_across_a_kill(
@@ -61,18 +32,13 @@ def test_fifty_at_once_lose_nothing_and_store_nothing_twice_across_a_kill(
     study = make_study(recruiting=PROLIFIC | {"raters": RATERS})
     with ThreadPoolExecutor(RATERS) as pool:
         with serving() as (server, address):
-            crowd = Crowd(study, int(address.rpartition(":")[2]))
-            visits = [pool.submit(crowd.take_part, number) for number in range(RATERS)]
-            while len(crowd.acknowledged) < 200 and not all(visit.done() for visit in visits):
-                time.sleep(0.005)
+            crowd = Crowd(study.link_key, [address], RATERS, DROPOUTS).start(pool)
+            crowd.wait_for(200)
             server.kill()
-        with serving(crowd.port):
-            codes = [visit.result() for visit in visits]
-    stored = Answer.objects.values_list(
-        "trial__rater__token", "trial__position", "choice", "response_ms"
-    )
+        with serving(crowd.ports[0]):
+            codes = crowd.collect_codes()
     assert crowd.resent
-    assert sorted(stored) == sorted(crowd.acknowledged)
+    assert list_stored() == sorted(crowd.acknowledged)
     assert codes == [None] * DROPOUTS + ["DONE123"] * (RATERS - DROPOUTS)
     assert Counter(crowd.statuses).keys() == {200, 409}
     assert sorted(Rater.objects.values_list("slot", flat=True)) == list(range(RATERS))
@@ -88,12 +54,30 @@ def test_raters_and_an_import_together_give_no_error(transactional_db, make_stud
     copy_people(tmp_path / "people", 3, 2)
     (tmp_path / "import.toml").write_text(TEXT)
     with serving() as (_, address), ThreadPoolExecutor(RATERS) as pool:
-        crowd = Crowd(study, int(address.rpartition(":")[2]))
-        visits = [pool.submit(crowd.take_part, number) for number in range(RATERS)]
-        while not all(visit.done() for visit in visits):
+        crowd = Crowd(study.link_key, [address], RATERS, DROPOUTS).start(pool)
+        while not all(visit.done() for visit in crowd.visits):
             assert facestudy("run", tmp_path / "import.toml", "--replace").status == 0
-    assert [visit.result() for visit in visits].count("DONE123") == RATERS - DROPOUTS
+    assert crowd.collect_codes().count("DONE123") == RATERS - DROPOUTS
     assert (max(crowd.statuses), crowd.resent, Study.objects.count()) == (409, [], 2)
+
+
+@pytest.mark.sqlite
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+def test_a_full_disk_acknowledges_nothing_and_raters_go_on_when_there_is_room(
+    transactional_db, make_study
+):
+    """A limit on the size of the server's files stands for the disk."""
+    study = make_study(recruiting=PROLIFIC)
+    with serving(0, "--no-worker") as (server, address), ThreadPoolExecutor(10) as pool:
+        crowd = Crowd(study.link_key, [address], 10, pause=0.05).start(pool)
+        crowd.wait_for(20)
+        room = resource.prlimit(server.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (1, room[1]))
+        wait_for(lambda: crowd.statuses.count(503) > 20)
+        assert list_stored() == sorted(crowd.acknowledged)
+        resource.prlimit(server.pid, resource.RLIMIT_FSIZE, room)
+        assert crowd.collect_codes() == ["DONE123"] * 10
+    assert list_stored() == sorted(crowd.acknowledged)
 
 
 def test_stalled_and_oversized_requests_hold_nobody_up(transactional_db, study):

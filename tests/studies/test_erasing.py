@@ -7,7 +7,7 @@ from tests.tools import orl
 
 
 def list_files(folder):
-    return {path for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
+    return {path for path in folder.rglob("*") if path.is_file()}
 
 
 def test_removing_a_person_erases_all_that_came_from_their_face_and_the_study_goes_on(ada):
@@ -22,7 +22,7 @@ def test_removing_a_person_erases_all_that_came_from_their_face_and_the_study_go
     asked, answers = len(midway.join()["trials"]), Answer.objects.count()
     folders = photo_set.folder, tool.folder, study.folder, clone.folder
     theirs = {path for folder in folders for path in list_files(folder) if "s01" in path.parts}
-    theirs |= {settings.MEDIA_ROOT / p.file.name for p in Picture.objects.filter(person="s01")}
+    theirs |= {p.path for p in Picture.objects.filter(person="s01")}
     theirs |= {p.thumbnail for each in (photo_set, tool) for p in each.photos.filter(person="s01")}
     theirs |= list_files(study.folder / "embeddings")
     before = list_files(settings.PHOTO_SETS) | list_files(study.folder) | list_files(clone.folder)

@@ -3,12 +3,12 @@ import io
 import pytest
 from django.conf import settings
 from django.db import connection
-from filelock import FileLock
 from PIL import Image
 
 from protection.progress import progress_bar, watch_progress
 from studies.jobs.queue import cancel_job
 from studies.jobs.running import MAX_STARTS, run_next_job
+from studies.locks import hold
 from studies.models import Job, Rater
 from tests.studies.researchers import list_faces, make_zip, work
 from tests.tools import orl
@@ -72,7 +72,7 @@ def test_a_missing_model_is_fetched_by_the_job(ada, monkeypatch, tmp_path):
 def test_the_job_of_a_dead_worker_is_resumed_a_few_times(ada, starts, state):
     number = ada.send_zip(make_zip(list_faces(2))).json()["job"]
     Job.objects.update(state="running", starts=starts)
-    with FileLock(settings.MEDIA_ROOT / f".job-{number}.lock"):
+    with hold(f"job-{number}"):
         assert not run_next_job()
     work()
     assert ada.get(f"jobs/{number}/")["state"] == state
@@ -104,7 +104,8 @@ def test_a_rehearsal_is_labelled_and_counts_as_no_person(ada):
 def test_the_gallery_shows_each_version_with_its_figures(ada):
     ada.upload()
     study = ada.prepare(launch=False)
-    row = study.measurement.tables["photos"][0]
+    version = study.versions.first()
+    row = vars(version) | version.figures
     albums = {album["photo"]: album for album in ada.get("studies/pilot/gallery/")["results"]}
     figures = {key: row[key] for key in ("condition", "lpips", "ssim", "psnr", "ranks")}
     assert (len(albums), albums[row["photo"]]["versions"]) == (6, [figures])
@@ -113,7 +114,7 @@ def test_the_gallery_shows_each_version_with_its_figures(ada):
     assert str(settings.HOME) not in page + str(albums)
     source = "studies/pilot/gallery/photo.png?photo={}&condition={}"
     for photo, condition, file in (
-        (row["photo"], "blur", row["file"]),
+        (row["photo"], "blur", settings.HOME / row["file"]),
         ("s02/1.png", "original", orl(2)),
     ):
         sent = Image.open(io.BytesIO(ada.get(source.format(photo, condition))))

@@ -12,6 +12,7 @@ from protection.errors import UserError
 from protection.recognizers import RECOGNIZERS
 from studies.models import Study
 from studies.spec import StudySpec
+from studies.storage import find_file
 from tests.tools import ROOT, copy_people, facestudy
 
 HEAD = '[photos]\nfolder = "people"\n[recognizers]\nagainst = "mobilefacenet"\nheld_out = "dlib"\n'
@@ -97,9 +98,9 @@ def test_a_chain_builds_on_another_tools_output_whose_gaps_are_counted(db, tmp_p
     assert [(r["condition"], r["photos"], r["missing"], r["processing"]) for r in rows] == [
         ("original", 8, 0, "JPEG 85"), ("blur", 7, 1, "JPEG 85"), ("tool", 8, 1, "JPEG 85"),
     ]  # fmt: skip
-    marks = [Image.open(row["file"]).getpixel((0, 0)) for row in tables["photos"]]
+    marks = [Image.open(find_file(each.file)).getpixel((0, 0)) for each in study.versions.all()]
     assert marks.count(255) > 12  # The blur kept the tool's mark, but where it reached the corner.
-    assert {row["ranks"]["dlib"] for row in select(tables["photos"], condition="tool")} == {1}
+    assert {v.figures["ranks"]["dlib"] for v in study.versions.filter(condition="tool")} == {1}
     assert select(tables["quality"], condition="tool")[0]["photos"] == 7
     assert not study.pictures.filter(photo="s01/01.png").exists()
 

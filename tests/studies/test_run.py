@@ -1,5 +1,4 @@
 import functools
-import io
 import secrets
 import shutil
 import signal
@@ -8,11 +7,11 @@ import time
 
 import pytest
 from django.conf import settings
-from filelock import FileLock
 from PIL import Image
 
 from evaluation.output.layout import select
 from studies.models import Study
+from studies.preparing.launch import lock_folder
 from tests.studies.raters import Visitor
 from tests.tools import FACESTUDY, copy_people, facestudy, orl
 
@@ -44,7 +43,7 @@ def list_protected(file):
 
 
 def open_pictures(study):
-    return [Image.open(io.BytesIO(picture.file.read())) for picture in study.pictures.all()]
+    return [Image.open(picture.path) for picture in study.pictures.all()]
 
 
 def test_a_killed_run_resumes_and_redoes_no_finished_photo(transactional_db, file):
@@ -108,8 +107,7 @@ def test_a_higher_quota_reopens_a_study_that_was_full(db, file):
 
 
 def test_two_runs_of_one_study_do_not_overlap(db, file):
-    (settings.MEDIA_ROOT / file.stem).mkdir(parents=True)
-    with FileLock(settings.MEDIA_ROOT / file.stem / ".lock"):
+    with lock_folder(file.stem):
         assert "Another `facestudy run`" in facestudy("run", file).err
 
 

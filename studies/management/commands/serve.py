@@ -16,6 +16,7 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=within(0, 65535, int), default=links.DEFAULT_PORT)
         parser.add_argument("--host", default=server.LOOPBACK, help="default: this machine only")
+        parser.add_argument("--no-worker", action="store_true", help="if workers run elsewhere")
 
     def handle(self, *, host: str, port: int, **options: Any) -> None:
         listener, address = server.listen(host, port)
@@ -26,4 +27,4 @@ class Command(base.Command):
             print(f"Researcher sign-in link: {links.link_signin(links.FIRST_ACCOUNT, address)}")
         print(f"Serving at {address}/", flush=True)
         say("Ctrl-C stops it.")
-        server.serve(listener)
+        server.serve(listener, worker=not options["no_worker"])
