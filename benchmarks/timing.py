@@ -9,12 +9,12 @@ from pathlib import Path
 FACESTUDY = [sys.executable, Path(__file__).resolve().parents[1] / "manage.py"]
 
 
-def time_command(command: list[str | Path]) -> tuple[float, float]:
-    """Give the seconds and the peak megabytes."""
+def time_command(command: list[str | Path], strict: bool = True) -> tuple[float, float]:
+    """Give the seconds and the peak megabytes. Unless `strict`, it may leave some photos out."""
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if status and (strict or os.waitstatus_to_exitcode(status) != 1):
         sys.exit(f"{command} failed")
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 

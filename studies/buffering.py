@@ -3,21 +3,20 @@
 import asyncio
 import io
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
 from a2wsgi.wsgi import build_environ
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
-from django.db import close_old_connections
-from django.http import HttpResponse
+from django.db import connection
 
+from studies.lanes import Lane
 from studies.middleware import HEALTH, RATERS_API
-from studies.rating.commits import GroupCommit
+from studies.rating.commits import commit
 
 THREADS = 4
-BUCKET_THREADS = 16  # They mostly wait for photos.
+WAITING_THREADS = 8  # for photos, when they or their rows are on another machine
 RATERS_PAGES = ("/rate/", "/static/", HEALTH)
 UPLOAD = ("POST", "/api/photosets/")
 ANSWERS = ("POST", f"{RATERS_API}answers/")
@@ -57,9 +56,7 @@ def replay_to(application: Any) -> Buffered:
     return handle
 
 
-def reply_whole(
-    views: WSGIHandler, run: Callable[[Callable[[], HttpResponse]], Awaitable[HttpResponse]]
-) -> Buffered:
+def reply_whole(views: WSGIHandler, lane: Lane) -> Buffered:
     """Change threads once for a request. Streaming it, as WSGI does, takes five changes."""
 
     async def handle(scope: Any, body: bytes, send: Any) -> None:
@@ -67,7 +64,7 @@ def reply_whole(
             environ: Any = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
             return views.get_response(WSGIRequest(environ | {"CONTENT_LENGTH": str(len(body))}))
 
-        response = await run(respond)
+        response = await lane.run(respond)
         headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
         await send(
             {"type": "http.response.start", "status": response.status_code, "headers": headers}
@@ -75,18 +72,6 @@ def reply_whole(
         await send({"type": "http.response.body", "body": response.content})
 
     return handle
-
-
-def run_in_pool(threads: int) -> Callable[[Callable[[], HttpResponse]], Awaitable[HttpResponse]]:
-    pool = ThreadPoolExecutor(threads)
-
-    def run(respond: Callable[[], HttpResponse]) -> HttpResponse:
-        response = respond()
-        if response.status_code >= 500:  # The database may have restarted.
-            close_old_connections()
-        return response
-
-    return lambda respond: asyncio.get_running_loop().run_in_executor(pool, run, respond)
 
 
 def stream_requests(application: Application) -> Application:
@@ -108,11 +93,9 @@ def share_threads(views: Any) -> Application:
     """Each kind of request has threads of its own. Photos never wait behind a write."""
     pages, researchers = (buffer_requests(replay_to(WSGIMiddleware(views, THREADS))) for _ in "12")
     uploads = stream_requests(WSGIMiddleware(views, THREADS))
-    photos = run_in_pool(BUCKET_THREADS if settings.BUCKET else 2)
-    answers, reads, visits = (
-        buffer_requests(reply_whole(views, run))
-        for run in (GroupCommit().run, photos, run_in_pool(2))
-    )
+    local = not settings.BUCKET and connection.vendor == "sqlite"
+    lanes = Lane(commit), Lane() if local else Lane(threads=WAITING_THREADS), Lane(threads=2)
+    answers, reads, visits = (buffer_requests(reply_whole(views, lane)) for lane in lanes)
 
     async def handle(scope: Any, receive: Any, send: Any) -> None:
         request = method, path = scope["method"], scope["path"]

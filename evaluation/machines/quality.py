@@ -1,6 +1,8 @@
 """How much a face changed: LPIPS, SSIM and PSNR on the crop that the original's landmarks give."""
 
+import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from protection.alignment import cut_crop
 from protection.device import choose_device
 from protection.engine.costs import Ssim
 from protection.engine.perceptual import Lpips
+from protection.files import hash_file, hash_values, write_whole
 from protection.photos import read_photo
 from protection.progress import Advance, progress_bar
 from protection.workers import map_batches, take_turn
@@ -36,23 +39,34 @@ def compare_crops(original: torch.Tensor, versions: torch.Tensor) -> list[dict[s
 
 
 def score_photos(
-    originals: Mapping[Entry, Sighting], conditions: Mapping[str, Mapping[Entry, Path]]
+    originals: Mapping[Entry, Sighting],
+    conditions: Mapping[str, Mapping[Entry, Path]],
+    cache: Path | None = None,
 ) -> Scores:
     """A version of another size than its original is left out, and so is the original itself."""
 
     def score(entry: Entry) -> dict[str, dict[str, float]]:
-        seen, crops = originals[entry], {}
+        seen, crops, scores, stored = originals[entry], {}, {}, {}
         for name, versions in conditions.items():
-            if versions.get(entry, entry.path) != entry.path:
-                pixels = read_photo(versions[entry]).pixels
-                if pixels.size == seen.size:
-                    crops[name] = cut_crop(pixels, seen.face.landmarks)
-        if not crops:
-            return {}
-        original = cut_crop(read_photo(entry.path).pixels, seen.face.landmarks)
-        return dict(
-            zip(crops, compare_crops(original, torch.stack([*crops.values()])), strict=True)
-        )
+            if (path := versions.get(entry, entry.path)) == entry.path:
+                continue
+            if cache:
+                key = hash_values(entry.sha256, hash_file(path), seen.face.landmarks.tolist())
+                stored[name] = cache / f"{key[:32]}.json"
+                with suppress(FileNotFoundError, ValueError):  # A power cut can leave it empty.
+                    scores[name] = json.loads(stored[name].read_bytes())
+                    continue
+            if (pixels := read_photo(path).pixels).size == seen.size:
+                crops[name] = cut_crop(pixels, seen.face.landmarks)
+        if crops:
+            original = cut_crop(read_photo(entry.path).pixels, seen.face.landmarks)
+            scores |= zip(
+                crops, compare_crops(original, torch.stack([*crops.values()])), strict=True
+            )
+        for name in crops.keys() & stored.keys():
+            with write_whole(stored[name]) as scratch:
+                scratch.write_text(json.dumps(scores[name]))
+        return scores
 
     def work(batch: Sequence[Entry], advance: Advance) -> list[dict[str, dict[str, float]]]:
         results = [score(entry) for entry in batch]

@@ -60,7 +60,7 @@ def prepare_study(
         for name, each in spec.conditions.items()
     }
     files = {name: attack.files for name, attack in attacks.items()}
-    scores = score_photos(originals, files)
+    scores = score_photos(originals, files, embedder.cache)
     tables = attacker.tabulate_all(attacks, level) | {
         "quality": tabulate_quality(scores, level),
         "calibration": calibration,

@@ -9,6 +9,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import NotAuthenticated, ValidationError
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
@@ -84,6 +85,9 @@ class RaterView(APIView):
     authentication_classes = (RaterToken,)
     number: int  # the rater's
 
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return JSONRenderer(), "application/json"  # A reply is a photo or JSON, whatever is asked.
+
     def check_permissions(self, request: Request) -> None:
         if not isinstance(request.auth, int):
             raise NotAuthenticated
@@ -137,9 +141,6 @@ class FinishView(RaterView):
 
 
 class PhotoView(RaterView):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force=True)  # Accept: image/png
-
     @extend_schema(responses={(200, "image/png"): bytes})
     def get(self, request: Request, trial: int, place: int) -> HttpResponse:
         """Give a trial's photo: 1 is the original, 2 the probe or the left, 3 the right."""

@@ -3,17 +3,13 @@
 No reply leaves before that transaction is on disk.
 """
 
-import asyncio
 import logging
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 
 from django.db import Error, close_old_connections, transaction
 from django.http import HttpResponse, JsonResponse
 
-MAX_TOGETHER = 32
-
-Respond = Callable[[], HttpResponse]
+from studies.lanes import Respond
 
 logger = logging.getLogger("facestudy")
 
@@ -44,25 +40,3 @@ def commit(requests: Sequence[Respond]) -> list[HttpResponse]:
         return replies[0] if replies else JsonResponse({"detail": "Try again."}, status=503)
 
     return commit_together(requests) or [alone(respond) for respond in requests]
-
-
-class GroupCommit:
-    def __init__(self) -> None:
-        self.writer = ThreadPoolExecutor(1)
-        self.waiting: list[tuple[Respond, asyncio.Future[HttpResponse]]] = []
-        self.task: asyncio.Task[None] | None = None
-
-    def run(self, respond: Respond) -> asyncio.Future[HttpResponse]:
-        reply = asyncio.get_running_loop().create_future()
-        self.waiting.append((respond, reply))
-        if self.task is None or self.task.done():
-            self.task = asyncio.create_task(self.drain())
-        return reply
-
-    async def drain(self) -> None:
-        while self.waiting:
-            group, self.waiting = self.waiting[:MAX_TOGETHER], self.waiting[MAX_TOGETHER:]
-            work = self.writer.submit(commit, [respond for respond, _ in group])
-            for (_, reply), response in zip(group, await asyncio.wrap_future(work), strict=True):
-                if not reply.cancelled():
-                    reply.set_result(response)

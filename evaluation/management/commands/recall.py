@@ -72,7 +72,8 @@ class Command(base.Command):
         tables = attacker.tabulate_all(attacks, level)
         if options["quality"]:
             usable = {name: attacks[name].files for name in files}
-            tables["quality"] = tabulate_quality(score_photos(attacker.originals, usable), level)
+            scores = score_photos(attacker.originals, usable, embedder.cache)
+            tables["quality"] = tabulate_quality(scores, level)
         print(render_tables(tables, options["format"], level), end="")
         for attack in attacks.values():
             say(f"{len(wanted) - attack.missing} photos are protected, and {attack.missing} not.")
