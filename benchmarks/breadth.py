@@ -27,6 +27,7 @@ TRIALS = 50  # a rater's, with the unscored ones
 SETTINGS = {
     "recognizers": {"held_out": ["dlib"]},
     "conditions": {"blur": {"sigma": 2}},
+    "recruiting": {"recruiter": "prolific", "complete": {"code": "DONE"}},
     "tasks": {
         name: {"trials": 22, "practice": 2, "attention": 1}
         for name in ("identification", "preference")
@@ -107,7 +108,7 @@ class Researcher:
         if not reply.ok:
             raise SystemExit(f"{path}: {reply.status_code} {reply.text[:200]}")
         peak = re.search(r"VmHWM:\s*(\d+)", (self.status / "status").read_text())[1]
-        show(f"{method} /{path.split('?')[0]}", seconds, int(peak) / 1024)
+        show(f"{method} /{re.sub(r'[?].*|[0-9a-f]{32}', '', path)}", seconds, int(peak) / 1024)
         return reply
 
     def wait(self, name: str, path: str, done: object) -> None:
@@ -145,6 +146,7 @@ class Researcher:
             self.call("GET", path, params={"raters": "simulated"})
         link = self.browser.get(f"{self.address}/api/studies/web/").json()["links"]["raters"]
         key, arrival = link.split("/")[-2], {"browser": "b" * 32, "consent": True, "adult": True}
+        arrival["parameters"] = {"PROLIFIC_PID": "p", "STUDY_ID": "s", "SESSION_ID": "s"}
         self.call("GET", f"rate/{key}/")
         for step in "arrive", "join":
             self.call("POST", f"api/rate/links/{key}/{step}/", json=arrival)
