@@ -6,6 +6,7 @@ version is migrated as it is restored.
 
 import contextlib
 import itertools
+import os
 import shutil
 import tempfile
 import zipfile
@@ -129,6 +130,8 @@ def back_up(out: Path) -> None:
         for _ in range(TRIES):
             with tempfile.TemporaryDirectory(prefix=".", dir=settings.HOME) as scratch:
                 if write_archive(file, Path(scratch)):
+                    with file.open("r+b") as written:
+                        os.fsync(written.fileno())
                     return
         raise UserError("Photos kept changing during the backup. Try again when no job is running.")
 

@@ -3,13 +3,14 @@
 import asyncio
 import io
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, cast
 
 from a2wsgi import WSGIMiddleware
 from a2wsgi.wsgi import build_environ
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
 from django.db import connection
+from django.http import HttpResponse
 
 from studies.lanes import Lane
 from studies.middleware import HEALTH, RATERS_API
@@ -60,11 +61,9 @@ def reply_whole(views: WSGIHandler, lane: Lane) -> Buffered:
     """Change threads once for a request. Streaming it, as WSGI does, takes five changes."""
 
     async def handle(scope: Any, body: bytes, send: Any) -> None:
-        def respond() -> Any:
-            environ: Any = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
-            return views.get_response(WSGIRequest(environ | {"CONTENT_LENGTH": str(len(body))}))
-
-        response = await lane.run(respond)
+        environ: Any = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
+        request = WSGIRequest(environ | {"CONTENT_LENGTH": str(len(body))})
+        response = await lane.run(lambda: cast(HttpResponse, views.get_response(request)))
         headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
         await send(
             {"type": "http.response.start", "status": response.status_code, "headers": headers}

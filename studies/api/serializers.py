@@ -29,7 +29,9 @@ class PhotoSetSerializer(ModelSerializer):
     people = serializers.IntegerField(read_only=True)
     faces = serializers.IntegerField(read_only=True)
     failed = serializers.IntegerField(read_only=True)
-    job = serializers.IntegerField(read_only=True, help_text="The id of its latest job.")
+    job = serializers.IntegerField(
+        read_only=True, allow_null=True, help_text="Its latest job's id."
+    )
 
     class Meta:
         model = PhotoSet

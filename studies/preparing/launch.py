@@ -41,8 +41,7 @@ def run_study(spec: StudySpec, base: Path, replace: bool = False) -> Study:
     """Prepare and launch a study, or confirm that it is launched. `base` anchors its paths."""
     with lock_folder(spec.slug) as folder:
         study = Study.objects.filter(slug=spec.slug).first()
-        if study and study.owner:
-            raise UserError(f"'{spec.slug}' belongs to the account {study.owner}. Use a new slug.")
+        require_unowned(study)
         if study and not replace:
             study = update_launched(study, spec, read_inputs(spec, base))
         else:
@@ -87,7 +86,9 @@ def save_study(
     status: str = Study.Status.OPEN,
 ) -> Study:
     with one_at_a_time():
-        for old in Study.objects.filter(slug=spec.slug).only("pk"):
+        for old in Study.objects.filter(slug=spec.slug).only("slug", "owner"):
+            if status == Study.Status.OPEN:  # An account may have taken the slug meanwhile.
+                require_unowned(old)
             lock_study(old)
         require_no_people(spec.slug)  # Someone may have joined while the photos were protected.
         study, _ = Study.objects.update_or_create(
@@ -137,6 +138,11 @@ def require_weights(spec: StudySpec) -> list[Weights]:
             condition.build_method().require_models()
             spec.find_fed(name)
     return weights
+
+
+def require_unowned(study: Study | None) -> None:
+    if study and study.owner:
+        raise UserError(f"'{study.slug}' belongs to the account {study.owner}. Use a new slug.")
 
 
 def require_no_people(slug: str) -> None:

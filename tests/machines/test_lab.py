@@ -114,6 +114,18 @@ def test_a_worker_protects_as_one_machine_does(lab, pilot, tmp_path):
     assert difference.convert("L").getextrema()[1] <= 1
 
 
+def test_news_and_limits_cross_between_processes(lab, pilot):
+    code = (
+        "import asyncio; from studies import limits, news\n"
+        "async def hear():\n"
+        "    task = asyncio.create_task(news.listen('topic', heard := asyncio.Event()))\n"
+        "    while not heard.is_set(): await asyncio.to_thread(news.announce, 'topic')\n"
+        "asyncio.run(asyncio.wait_for(hear(), 30))\n"
+        "print(limits.spend_allowance('door', 1, 600))"
+    )
+    assert [lab.run("shell", "-v0", "-c", code).out for _ in range(2)] == ["True\n", "False\n"]
+
+
 def test_a_backup_moves_the_installation_to_one_machine(lab, pilot, tmp_path):
     assert lab.run("backup", tmp_path / "all.zip").status == 0
     alone = {"FACESTUDY_HOME": tmp_path / "home", "DATABASE_URL": ""}

@@ -1,4 +1,6 @@
 import dataclasses
+import http.server
+import threading
 
 import onnxruntime
 import pytest
@@ -36,6 +38,21 @@ def test_a_download_is_kept_only_if_its_hash_is_right(empty, mirror):
         dataclasses.replace(weights, sha256="0" * 64).pull()
     assert list(empty.iterdir()) == []
     assert weights.pull().read_bytes() == b"weights"
+
+
+def test_a_download_that_is_cut_off_leaves_nothing(empty, monkeypatch):
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Length", 4_000_000)
+            self.end_headers()
+            self.wfile.write(bytes(500_000))
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.handle_request).start()
+        monkeypatch.setenv("FACESTUDY_MIRROR", f"http://127.0.0.1:{server.server_port}")
+        ran = facestudy("models", "pull", "mobilefacenet")
+    assert (ran.status, "cut off" in ran.err, list(empty.iterdir())) == (1, True, [])
 
 
 def test_pull_gets_what_it_can_and_names_the_rest(tmp_path, monkeypatch, mirror):

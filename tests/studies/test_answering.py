@@ -57,6 +57,7 @@ def test_no_code_is_given_until_every_answer_is_stored(visitor):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.sqlite
 def test_a_full_disk_acknowledges_nothing_and_gives_no_code(make_study):
     study = make_study(recruiting=PROLIFIC)
     visitors = [Visitor(study, prolific_ids(n)) for n in range(25)]
