@@ -7,7 +7,7 @@ The algorithms work on files. So work is done below `settings.FILES`, between a 
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -97,6 +97,14 @@ def erase(*paths: Path) -> None:
         bucket.repeat(lambda path: bucket.delete(bucket.list_files(path)), paths)
     for path in paths:
         remove_local(path)
+
+
+def erase_files(paths: Collection[Path]) -> None:
+    """For many files, which a bucket removes a thousand at a time."""
+    if bucket := open_bucket():
+        bucket.delete(paths)
+    for path in paths:
+        path.unlink(missing_ok=True)
 
 
 def copy_folder(source: Path, target: Path) -> None:

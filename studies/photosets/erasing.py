@@ -56,7 +56,7 @@ def delete_photo_set(photo_set: PhotoSet) -> None:
 
 def delete_photos(photo_set: PhotoSet, photos: QuerySet[Photo]) -> None:
     people = {photo.person for photo in photos} - {""}
-    storage.erase(*(photo.thumbnail for photo in photos))
+    storage.erase_files([photo.thumbnail for photo in photos])
     storage.erase(*{photo_set.folder / (photo.person or photo.name) for photo in photos})
     save_attributes(photo_set, {k: v for k, v in photo_set.attributes.items() if k not in people})
     photos.delete()
@@ -128,7 +128,7 @@ def erase_pictures(study: Study, key: str, values: Collection[str]) -> None:
     """The study goes on without these people's or conditions' trials. The answers given stay."""
     lock_study(study)  # Someone who joins meanwhile would be given these trials.
     pictures = study.pictures.filter(**{f"{key}__in": values})
-    storage.erase(*(picture.path for picture in pictures.exclude(file="")))
+    storage.erase_files({picture.path for picture in pictures.exclude(file="")})
     shows = Q(reference__in=pictures) | Q(first__in=pictures) | Q(second__in=pictures)
     Trial.objects.filter(shows, answer=None).update(skipped=True)
     pictures.update(file="")

@@ -73,7 +73,7 @@ def launch(spec: StudySpec, inputs: Inputs, folder: Path, status: str = Study.St
 
     design, pictures, versions, measurement = prepare_study(spec, inputs, weights, folder)
     study = save_study(spec, design, pictures, versions, measurement, status)
-    storage.erase(*set(storage.list_files(folder / "shown")) - {each.path for each in pictures})
+    storage.erase_files({*storage.list_files(folder / "shown")} - {each.path for each in pictures})
     return study
 
 
