@@ -1,5 +1,7 @@
 """The job that unpacks a photo set and looks for the face in each photo."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
@@ -8,7 +10,7 @@ from PIL import ImageDraw
 from protection.errors import PhotoError
 from protection.files import hash_file, write_whole
 from protection.photos import read_photo
-from protection.progress import progress_bar
+from protection.progress import Advance, progress_bar
 from studies import storage
 from studies.errors import hide_paths
 from studies.models import Photo, PhotoSet
@@ -16,20 +18,21 @@ from studies.photosets.archives import list_members, open_archive, unpack_member
 from studies.preparing.pictures import flatten, frame_face
 
 THUMBNAIL = (160, 160)
+BATCH = 32
 MARK = "#56b4e9"
 
 
 def scan_photo_set(photo_set: PhotoSet) -> None:
+    from protection.workers import map_batches  # It imports torch, which takes seconds.
+
     storage.fetch(photo_set.archive)
     if photo_set.archive.exists():
         unpack_photos(photo_set)
     storage.fetch(photo_set.folder)
     waiting = list(photo_set.photos.filter(checked=False).order_by("pk"))
     with progress_bar("Finding faces", len(waiting)) as advance:
-        for photo in waiting:
-            check_photo(photo)
-            photo.save()
-            advance(1)
+        for checked in map_batches(check_photos, waiting, BATCH, advance):
+            Photo.objects.bulk_update(checked, ["checked", "problem", "has_thumbnail"])
     PhotoSet.objects.filter(pk=photo_set.pk).update(ready=True)
 
 
@@ -59,9 +62,16 @@ def unpack_photos(photo_set: PhotoSet) -> None:
     storage.erase(photo_set.archive)
 
 
+def check_photos(photos: Sequence[Photo], advance: Advance) -> list[Sequence[Photo]]:
+    for photo in photos:
+        check_photo(photo)
+        advance(1)
+    return [photos]
+
+
 def check_photo(photo: Photo) -> None:
     """Keep a thumbnail that marks the face that a study would use, or else shows the photo."""
-    from protection.detection import find_subject  # It imports torch, which takes seconds.
+    from protection.detection import find_subject
 
     photo.checked, image = True, None
     try:
