@@ -23,7 +23,7 @@ for name in (
 if server := os.environ.get("FACESTUDY_TEST_POSTGRES"):
     os.environ["DATABASE_URL"] = urlsplit(server)._replace(path=f"/test_{os.getpid()}").geturl()
 if os.environ.get("PYTEST_XDIST_WORKER"):  # Threads that spin would starve the other process.
-    os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+    os.environ.update(OMP_WAIT_POLICY="PASSIVE", OPENBLAS_NUM_THREADS="1")
 if (SHARED / "models").is_dir():
     os.environ.setdefault("FACESTUDY_MODELS", str(SHARED / "models"))
 atexit.register(shutil.rmtree, os.environ["FACESTUDY_HOME"], ignore_errors=True)

@@ -124,8 +124,9 @@ def judge_recovery(scheme: str, attack: str, row: Row, level: float) -> str:
 
 def state_aims(tables: Tables, rows: list[Row], level: float, aims: Aims) -> list[str]:
     sentences = [
-        f"{row['recognizer']}, which should recognize {name}, found the person in"
-        f" {quote(row, level)} of its {'channels' if aims[name].sends_channels else 'photos'}."
+        f"The service {row['recognizer']}, which is meant to, found the person in"
+        f" {quote(row, level)} of {name_photos(name)}"
+        + (", given their channels." if aims[name].sends_channels else ".")
         for name, row in choose_service_rows(tables, aims).items()
     ]
     for row in rows:

@@ -70,7 +70,7 @@ def test_a_study_reads_each_condition_by_whom_it_hides_from(db, clean_home, fold
     assert found["partialface", "pf"] == found["original", "pf"] > 0.4
     assert found["recovered", "dlib"] > 0.8
     report = (folder / "out/report.html").read_text()
-    assert "pf, which should recognize partialface, found the person" in report
+    assert "The service pf, which is meant to, found the person" in report
     assert "The partialface scheme is broken by this attack" in report
     assert "partialface photos, which should hide the face from them" in report
     assert "blur photos, which should hide" not in report
