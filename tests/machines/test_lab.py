@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import signal
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -53,7 +54,7 @@ def test_raters_lose_nothing_while_redis_is_down_and_postgresql_restarts(lab, pi
         ) as live:
             assert json.loads(live.recv(30))["active"] == 0
             lab.redis.stop()
-            crowd = Crowd(pilot, lab.addresses, RATERS, pause=0.15).start(pool)
+            crowd = Crowd(pilot, lab.addresses, RATERS, pause=0.5).start(pool)
             wait_for(lambda: json.loads(live.recv(30))["active"])
         crowd.wait_for(40)
         health = lab.browser.get(f"{address}/health/")
@@ -70,7 +71,8 @@ def test_raters_lose_nothing_while_redis_is_down_and_postgresql_restarts(lab, pi
     lab.redis.start()
     lab.finish(job)
     wait_for(lambda: lab.browser.get(f"{address}/health/").json()["status"] == "ok")
-    wait_for(lambda: lab.call("get", "studies/pilot/live/")["fieldwork"]["analyzed"] == RATERS)
+    live = "studies/pilot/live/"
+    wait_for(lambda: (lab.call("get", live)["fieldwork"] or {}).get("analyzed") == RATERS)
     logs = lab.read_logs()
     assert crowd.resent and "OperationalError" in logs
     for secret in pilot, prolific_ids(1)["PROLIFIC_PID"], *(a[0] for a in crowd.acknowledged):
@@ -80,26 +82,36 @@ def test_raters_lose_nothing_while_redis_is_down_and_postgresql_restarts(lab, pi
 def test_a_run_shares_its_photos_with_workers_and_outlives_one_killed_mid_batch(
     lab, pilot, tmp_path
 ):
-    copy_people(tmp_path / "people", 12, 3)
+    copy_people(tmp_path / "people", 16, 3)
     text = (
         'photos.folder = "people"\nrecognizers.against = ["dlib"]\nconditions.retouch.steps = 4\n'
     )
     (tmp_path / "shared.toml").write_text(text)
-    lab.workers["worker2"].send_signal(signal.SIGSTOP)
+    first, second = lab.workers.values()
+    for worker in first, second:
+        worker.send_signal(signal.SIGSTOP)
+
+    def count(condition):
+        return len(lab.select(f"SELECT id FROM studies_batch WHERE {condition}"))
+
     run = lab.start("desk", "run", tmp_path / "shared.toml")
-    wait_for(lambda: any((lab.folder / "worker1").glob("scratch/*/studies/shared/handoff/*")))
-    lab.workers["worker1"].kill()
+    wait_for(lambda: count("starts > 0"))
     run.send_signal(signal.SIGSTOP)
-    lab.workers["worker2"].send_signal(signal.SIGCONT)
-    wait_for(lambda: any((lab.folder / "worker2").glob("scratch/*/studies/shared/protected/*/*/*")))
+    started = count("starts > 0")
+    first.send_signal(signal.SIGCONT)
+    wait_for(lambda: count("starts > 0") > started)
+    first.kill()
+    done = count("done")
+    second.send_signal(signal.SIGCONT)
+    wait_for(lambda: count("done") > done)
     assert "Another `facestudy run`" in lab.run("run", tmp_path / "shared.toml").err
     run.send_signal(signal.SIGCONT)
     assert run.wait(120) == 0, lab.read_logs()
     keys = lab.list_keys("studies/shared/")
-    assert (len(keys), {key.split("/")[3] for key in keys}) == (36, {"protected"})
+    assert (len(keys), {key.split("/")[3] for key in keys}) == (48, {"protected"})
     assert lab.select("SELECT * FROM studies_batch") == []
     lab.workers["worker1"] = lab.start("worker1", "worker")
-    wait_for(lambda: not [p for p in lab.folder.glob("*/scratch/*/*/**/*") if p.is_file()])
+    wait_for(lambda: not [n for _, _, names in os.walk(lab.folder) for n in names if ".png" in n])
 
 
 def test_a_worker_protects_as_one_machine_does(lab, pilot, tmp_path):

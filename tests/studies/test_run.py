@@ -13,7 +13,7 @@ from evaluation.output.layout import select
 from studies.models import Study
 from studies.preparing.launch import lock_folder
 from tests.studies.raters import Visitor
-from tests.tools import FACESTUDY, copy_people, facestudy, orl
+from tests.tools import FACESTUDY, copy_people, environ, facestudy, orl
 
 TEXT = """\
 [photos]
@@ -53,7 +53,8 @@ def test_a_killed_run_resumes_and_redoes_no_finished_photo(transactional_db, fil
     # A shell that runs the tests in the background has told its children to ignore Ctrl-C.
     listen = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     command = [*FACESTUDY, "run", file]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as first:
+    options = {"preexec_fn": listen, "env": environ(OMP_NUM_THREADS=1)}  # one batch after the other
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as first:
         while not list_protected(file) and first.poll() is None:
             time.sleep(0.02)
         first.send_signal(signal.SIGINT)
