@@ -59,6 +59,11 @@ class Condition(Section):
                 raise ValueError("should be a recall below 100%, such as 0.3 or '30%'.")
         return typed
 
+    @field_validator("hides_from", mode="before")
+    @classmethod
+    def read_audience(cls, typed: Any) -> Any:
+        return typed.strip().lower() if isinstance(typed, str) else typed
+
     @field_validator("service")
     @classmethod
     def check_service(cls, typed: str | None, info: ValidationInfo) -> str | None:

@@ -90,7 +90,7 @@ def test_a_study_without_the_attack_does_not_call_the_method_safe(db, clean_home
     [
         ("m = 2", "m = 3", "'pf' was trained for another key, with m = 2"),
         ('["dlib"]', '["pf"]', "service: 'pf' is held out"),
-        ("m = 2", 'hides_from = "machines"', 'service: needs hides_from = "people"'),
+        ("m = 2", 'hides_from = "Machines"', 'service: needs hides_from = "people"'),
     ],
 )
 def test_a_service_that_does_not_fit_is_refused_before_any_work(db, folder, old, new, problem):
