@@ -11,14 +11,14 @@ from torch import Tensor
 from evaluation import ORIGINAL, Row
 from evaluation.intervals import make_cell
 from evaluation.machines.intervals import estimate_over_people
-from evaluation.machines.quality import MAX_PSNR
+from evaluation.machines.quality import measure_psnr
 from evaluation.machines.ranks import Embedded, rank_mates
 from evaluation.machines.verification import Pairs, verify_pairs
 from protection.engine.costs import Ssim
 from protection.partialface.client import Client
 from protection.partialface.faces import Faces
 from protection.partialface.keys import Key
-from protection.partialface.models import Service, attack_channels
+from protection.partialface.models import Service, attack_channels, load_service
 from protection.partialface.transform import to_crops
 from protection.progress import Advance, progress_bar
 from protection.recognizers.card import Card
@@ -63,8 +63,7 @@ class Bench:
 
     def embed_subset(self, card: Card, subset: int, rows: Sequence[int]) -> Tensor:
         """The client sends one subset, in any of its orders. The network is not told which."""
-        service, faces = load_recognizer(card).network, self.faces.take(rows)
-        assert isinstance(service, Service)
+        service, faces = load_service(load_recognizer(card)), self.faces.take(rows)
         orders = service.client.key.n
         draws = service.client.draw(faces) % orders + subset * orders
         return service.network(service.client.send(faces, draws))
@@ -88,8 +87,7 @@ class Bench:
         """Give each recovered face's SSIM and PSNR, followed by its embedding."""
         client, faces = Client(key), self.faces.take(rows)
         recovered = attack_channels(client.send(faces, client.draw(faces)), key, attack).round()
-        error = ((recovered - faces) / 255).square().mean(dim=(1, 2, 3))
-        quality = Ssim(faces / 255)(recovered / 255), (-10 * error.log10()).clamp(max=MAX_PSNR)
+        quality = Ssim(faces / 255)(recovered / 255), measure_psnr((recovered - faces) / 255)
         vectors = load_recognizer(judge).embed(to_crops(recovered))
         return torch.cat([torch.stack(quality, dim=1), vectors], dim=1)
 

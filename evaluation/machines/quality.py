@@ -28,12 +28,16 @@ BATCH = 4
 Scores = dict[str, dict[Entry, dict[str, float]]]  # by condition, photo and measure
 
 
+def measure_psnr(errors: torch.Tensor) -> torch.Tensor:
+    """One value for each of N images' differences, where white is 1."""
+    return (-10 * errors.square().mean(dim=(1, 2, 3)).log10()).clamp(max=MAX_PSNR)
+
+
 def compare_crops(original: torch.Tensor, versions: torch.Tensor) -> list[dict[str, float]]:
     """Score N versions of one crop."""
     with take_turn():
         original, versions = original[None].to(choose_device()), versions.to(choose_device())
-        error = (versions - original).square().mean(dim=(1, 2, 3))
-        psnr = (-10 * error.log10()).clamp(max=MAX_PSNR)
+        psnr = measure_psnr(versions - original)
         values = torch.stack([Lpips(original)(versions), Ssim(original)(versions), psnr], 1)
         return [dict(zip(MEASURES, row, strict=True)) for row in values.tolist()]
 

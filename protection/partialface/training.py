@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from protection.alignment import CROP
+from protection.convolution import channels_last
 from protection.device import choose_device, mixed_precision
 from protection.errors import UserError
 from protection.files import hash_values
@@ -60,9 +61,12 @@ def compare_images(drawn: Tensor, wanted: Tensor) -> Tensor:
     return 0.3 * error.abs().mean() + 3 * sum(error.diff(dim=d).abs().mean() for d in (2, 3))
 
 
-def measure_width(card: Card) -> int:
+def make_record(key: Key, kind: Network | Attack, base: Card | None) -> Record:
+    if base is None:
+        return Record(key=key, kind=kind)
     blank = torch.zeros(1, 3, CROP, CROP, device=choose_device())
-    return load_recognizer(card).embed(blank).shape[1]
+    width = load_recognizer(base).embed(blank).shape[1]
+    return Record(key=key, kind=kind, base=base.name, base_sha256=base.fingerprint(), width=width)
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,7 @@ class Trainer:
         network = build_network(record).to(choose_device())
         for values in network.parameters():
             if values.ndim == 4:
-                values.data = values.data.contiguous(memory_format=torch.channels_last)
+                values.data = channels_last(values.data)
         return network
 
     def run(
@@ -101,10 +105,7 @@ class Trainer:
 
     def train_recognizer(self, kind: Network, loss: str, teacher: Card | None, path: Path) -> None:
         """An adapter stands in front of the teacher, whichever the loss."""
-        record = Record(key=self.key, kind=kind)
-        if teacher:
-            base = {"base": teacher.name, "base_sha256": teacher.fingerprint()}
-            record = record.model_copy(update=base | {"width": measure_width(teacher)})
+        record = make_record(self.key, kind, teacher)
         network, client = self.build(record), Client(self.key)
         width = record.width if kind == "adapter" else IR_WIDTH
         people = int(self.faces.people.max()) + 1
@@ -138,10 +139,7 @@ class Trainer:
 
     def train_attacker(self, kind: Attack, service: Card | None, path: Path) -> None:
         """`service` is the recognizer whose embeddings an inversion starts from."""
-        record = Record(key=self.key, kind=kind)
-        if service:
-            base = {"base": service.name, "base_sha256": service.fingerprint()}
-            record = record.model_copy(update=base | {"width": measure_width(service)})
+        record = make_record(self.key, kind, service)
         guessed = self.key.model_copy(update={"secret": self.key.secret + 1})
         network, client = self.build(record), Client(guessed if kind == "black-box" else self.key)
         count = len(network) if isinstance(network, Specialists) else 1
